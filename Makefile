@@ -1,0 +1,40 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+UV := .tools/bin/uv
+SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
+
+.PHONY: install run test test-all lint bench wheel
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv
+
+install: $(UV)
+	$(SYNC)
+
+run: install
+	$(BIN)/metrics-portal serve --demo --port $(PORT)
+
+test: $(UV)
+	$(SYNC) --group test
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-all: $(UV)
+	$(SYNC) --group test
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m ""
+
+lint: $(UV)
+	$(SYNC) --group test --group lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+bench: $(UV)
+	$(SYNC) --group bench
+	$(BIN)/python -m bench $(ONLY)
+
+wheel: $(UV)
+	$(UV) build --quiet --wheel

@@ -1,0 +1,25 @@
+from django.conf import settings
+from django.urls import include, path
+
+from metrics_portal.views import healthz
+
+urlpatterns = [
+    path("healthz", healthz, name="healthz"),
+    path("api/", include("apps.api.urls")),
+    path("", include("apps.accounts.urls")),
+    path("", include("apps.studies.urls")),
+    path("", include("apps.records.urls")),
+    path("", include("apps.metrics.urls")),
+    path("", include("apps.imports.urls")),
+    path("", include("apps.charters.urls")),
+    path("", include("apps.acquisition.urls")),
+    path("", include("apps.reads.urls")),
+    path("", include("apps.volumetry.urls")),
+    path("", include("apps.findings.urls")),
+    path("", include("apps.benchmarks.urls")),
+    path("", include("apps.reports.urls")),
+    path("", include("apps.trackers.urls")),
+    path("", include("apps.dashboards.urls")),
+]
+if settings.DEMO:
+    urlpatterns.append(path("", include("apps.demo.urls")))
