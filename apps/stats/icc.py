@@ -1,0 +1,136 @@
+"""Intraclass correlations by analysis of variance (Shrout and Fleiss 1979; McGraw and Wong 1996)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from apps.stats import jackknife
+from apps.stats.estimate import Estimate, Floats, Interval, estimate, finite, standardized, undefined
+
+TOO_FEW = "It takes two or more cases, each read twice."
+CONSTANT = "The measurements don't vary between cases."
+
+
+class TwoWay(NamedTuple):
+    agreement: Estimate
+    consistency: Estimate
+
+
+def oneway(case: ArrayLike, values: ArrayLike, subjects: ArrayLike | None = None) -> Estimate:
+    """ICC(1,1), from one entry for each read. Cases may have differing numbers of reads."""
+    cases, measured = np.asarray(case, dtype=np.intp), finite(values)
+    reads = np.bincount(cases)
+    if len(reads) and reads.min() < 2:
+        raise ValueError("Every case needs two or more reads.")
+    clusters = jackknife.Clusters(len(reads), subjects)
+    if len(reads) < 2 or (scaled := standardized(measured)) is None:
+        return undefined(TOO_FEW if len(reads) < 2 else CONSTANT, clusters.n, clusters.count)
+    totals = np.bincount(cases, scaled)
+    means = totals / reads
+    per_case = (
+        np.ones(len(reads)),
+        reads,
+        reads**2,
+        totals,
+        totals * means,
+        np.bincount(cases, (scaled - means[cases]) ** 2),
+    )
+
+    def mean_squares(sums: Floats) -> tuple[Floats, Floats, Floats]:
+        n, count, squared_counts, total, squares, within = sums
+        return (squares - total**2 / count) / (n - 1), within / (count - n), (count - squared_counts / count) / (n - 1)
+
+    def icc(sums: Floats) -> Floats:
+        return _ratio(*mean_squares(sums))
+
+    between, within, k = mean_squares(np.array([column.sum() for column in per_case]))
+    value = float(_ratio(between, within, k))
+    if clusters.independent:
+        interval = _f_interval(float(between), float(within), float(k), len(reads) - 1, len(cases) - len(reads))
+    else:
+        interval = jackknife.coefficient_interval(value, jackknife.evaluate(icc, clusters.sums(*per_case))[1])
+    return estimate(value, interval, clusters.n, clusters.count, "ICC(1,1)")
+
+
+def twoway(table: ArrayLike, subjects: ArrayLike | None = None) -> TwoWay:
+    """ICC(2,1) and ICC(3,1), from a complete table with a row for each case and a column for each reader."""
+    measured = finite(table)
+    n, k = measured.shape
+    clusters = jackknife.Clusters(n, subjects)
+    if n < 2 or k < 2 or (scaled := standardized(measured)) is None:
+        nothing = undefined(TOO_FEW if min(n, k) < 2 else CONSTANT, n, clusters.count)
+        return TwoWay(nothing, nothing)
+    means = scaled @ np.full(k, 1 / k)
+    deviations = scaled.T - means
+    per_case = (np.ones(n), means, means**2, np.einsum("ij,ij->j", deviations, deviations), *deviations)
+
+    def mean_squares(sums: Floats) -> tuple[Floats, Floats, Floats]:
+        count, total, squares, within = sums[:4]
+        readers = (sums[4:] ** 2).sum(axis=0) / count
+        rows = k * (squares - total**2 / count) / (count - 1)
+        return rows, readers / (k - 1), np.maximum(within - readers, 0) / ((count - 1) * (k - 1))
+
+    def agreement(sums: Floats) -> Floats:
+        rows, readers, error = mean_squares(sums)
+        return _ratio(rows, error, k, k * (readers - error) / sums[0])
+
+    def consistency(sums: Floats) -> Floats:
+        rows, _, error = mean_squares(sums)
+        return _ratio(rows, error, k)
+
+    totals = np.array([column.sum() for column in per_case])
+    rows, readers, error = map(float, mean_squares(totals))
+    values = float(agreement(totals)), float(consistency(totals))
+    if clusters.independent:
+        intervals = (
+            _agreement_interval(values[0], rows, readers, error, n, k),
+            _f_interval(rows, error, k, n - 1, (n - 1) * (k - 1)),
+        )
+    else:
+        sums = clusters.sums(*per_case)
+        intervals = (
+            jackknife.coefficient_interval(values[0], jackknife.evaluate(agreement, sums)[1]),
+            jackknife.coefficient_interval(values[1], jackknife.evaluate(consistency, sums)[1]),
+        )
+    return TwoWay(
+        *(
+            estimate(value, interval, n, clusters.count, name)
+            if np.isfinite(value)
+            else undefined(CONSTANT, n, clusters.count)
+            for value, interval, name in zip(values, intervals, ("ICC(2,1)", "ICC(3,1)"), strict=True)
+        )
+    )
+
+
+def _ratio(between: Floats, error: Floats, k: Floats | int, readers: Floats | float = 0) -> Floats:
+    total = between + (k - 1) * error + readers
+    return (between - error) / np.where(total > 1e-14, total, np.nan)
+
+
+def _f_interval(between: float, error: float, k: float, df_between: int, df_error: int) -> Interval | None:
+    if error <= 1e-14 * between or between <= 1e-14:
+        return None
+    observed = between / error
+    low, high = (
+        observed / special.fdtri(df_between, df_error, 0.975),
+        observed * special.fdtri(df_error, df_between, 0.975),
+    )
+    return Interval((low - 1) / (low + k - 1), (high - 1) / (high + k - 1), "F interval")
+
+
+def _agreement_interval(icc: float, rows: float, readers: float, error: float, n: int, k: int) -> Interval | None:
+    """With Satterthwaite's degrees of freedom for the mix of reader and error variance."""
+    if not icc < 1 - jackknife.EDGE or rows <= 1e-14:
+        return None
+    from_readers, from_error = k * icc * readers, (n * (1 + (k - 1) * icc) - k * icc) * error
+    with np.errstate(all="ignore"):
+        df = np.float64(from_readers + from_error) ** 2 / (
+            from_readers**2 / (k - 1) + from_error**2 / ((n - 1) * (k - 1))
+        )
+        upper, lower = special.fdtri(n - 1, df, 0.975), special.fdtri(df, n - 1, 0.975)
+        noise = k * readers + (k * n - k - n) * error
+        low = n * (rows - upper * error) / (upper * noise + n * rows)
+        high = n * (lower * rows - error) / (noise + n * lower * rows)
+    return Interval(low, high, "F interval") if low <= icc <= high else None
