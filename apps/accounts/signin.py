@@ -1,0 +1,27 @@
+"""How django-allauth signs people in here."""
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.auth_backends import AuthenticationBackend
+from allauth.account.forms import default_token_generator
+from allauth.account.utils import user_pk_to_url_str
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from apps.accounts.models import User
+
+
+class Adapter(DefaultAccountAdapter):
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+
+class Backend(AuthenticationBackend):
+    def get_user(self, user_id: int) -> User | None:
+        people = User.objects.select_related("organization").filter(is_active=True, is_service=False)
+        return people.filter(pk=user_id).first()
+
+
+def set_password_url(user: User) -> str:
+    key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
+    return (settings.PORTAL_URL or "http://127.0.0.1:8000") + reverse("account_reset_password_from_key", kwargs=key)
