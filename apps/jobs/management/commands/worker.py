@@ -1,0 +1,17 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from apps.jobs.queue import QUEUES
+from apps.jobs.worker import run_worker
+
+
+class Command(BaseCommand):
+    help = "Run one Celery worker for a queue. Start several to work in parallel."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queue", choices=QUEUES)
+
+    def handle(self, *args: str, queue: str, **options: Any) -> None:
+        run_worker(queue)

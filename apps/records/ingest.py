@@ -1,0 +1,81 @@
+"""The one way to write study data. Forms, uploads, the API, the command line and the demo all end here."""
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from apps.records import sql
+from apps.records.models import Batch
+from apps.records.planning import Plan, Write, plan
+from apps.records.problems import Problem, Rejected, problem
+from apps.studies.models import Study
+
+#: Sent with `batch`, inside its transaction.
+batch_added = Signal()
+
+
+def ingest(write: Write, *, dry_run: bool = False) -> Plan:
+    """Store all of the write, or raise `Rejected` and store nothing."""
+    planned = plan(write)
+    accept(planned, dry_run=dry_run)
+    return planned if dry_run else apply(planned)
+
+
+def accept(planned: Plan, *, dry_run: bool = False) -> None:
+    """Raise `Rejected` unless the plan can be applied. A dry run is how a user learns that a reason is needed."""
+    lacks_reason = planned.needs_reason and not planned.write.reason.strip() and not dry_run
+    if planned.is_rejected or lacks_reason:
+        raise Rejected(*planned.problems, *([_reason_problem(planned)] if lacks_reason else []))
+
+
+@transaction.atomic
+def apply(planned: Plan) -> Plan:
+    """Commit the plan, or a fresh one if the study has moved since. Return the one that was committed."""
+    write, dataset = planned.write, planned.write.dataset
+    study = Study.objects.select_for_update(no_key=True).get(pk=write.access.study.pk)
+    if study.version != planned.version:
+        planned = plan(write)
+    accept(planned)
+    written, removed = planned.change.written, planned.change.removed
+    if not len(written) and not len(removed):
+        return planned
+    study.version += 1
+    study.dataset_versions[dataset.name] = study.version
+    study.save(update_fields=["version", "dataset_versions"])
+    batch = Batch.objects.create(
+        study=study,
+        version=study.version,
+        dataset=dataset.name,
+        user=write.access.user,
+        reason=write.reason.strip(),
+        source=write.source,
+        file_id=write.file_id,
+        **{name: planned.counts[name] for name in ("added", "changed", "withdrawn")},
+    )
+    with sql.no_collection():
+        for rows, withdrawn in ((written, False), (removed, True)):
+            columns = {name: rows[name].to_numpy() for name in dataset.columns}
+            sql.append(dataset.model, columns, study_id=study.pk, batch=study.version, withdrawn=withdrawn)
+    for name, kind in dataset.terms.items():
+        planned.spellings.store(kind, written[name].unique())
+    batch_added.send(Batch, batch=batch)
+    return planned
+
+
+def _reason_problem(planned: Plan) -> Problem:
+    change, dataset = planned.change, planned.write.dataset
+    if not len(change.replaced):
+        return problem(f"Give a reason: this withdraws {len(change.removed):,} stored row(s).", column="reason")
+    old = change.replaced.iloc[0]
+    new = change.written[change.written["row"] == old["corrected_by"]].iloc[0]
+    column = next(dataset.columns[name] for name in dataset.values if old[name] != new[name])
+    example = (
+        f"{column.label.lower()} from “{column.to_words(old[column.name])}” to “{column.to_words(new[column.name])}”"
+    )
+    if len(planned.write.rows.rows) == 1:
+        return problem(
+            f"Give a reason: this {dataset.noun} is already stored, and this changes its {example}.", column="reason"
+        )
+    message = (
+        f"Give a reason: this corrects {len(change.replaced):,} stored row(s). Row {new['row']} changes the {example}."
+    )
+    return problem(message, column="reason")

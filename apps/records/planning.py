@@ -1,0 +1,246 @@
+"""Works out what a write would do, and everything that is wrong with it, without storing anything."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from apps.records import sql, store
+from apps.records.change import Change
+from apps.records.datasets import Dataset
+from apps.records.models import Batch
+from apps.records.problems import Problem, in_order, problem
+from apps.records.sheet import Mask, Sheet, distinct
+from apps.records.store import Stored
+from apps.records.table import Table
+from apps.records.terms import Spellings
+from apps.studies.access import Access
+from apps.studies.models import Study
+
+Indexes = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Write:
+    """What a user asks to store."""
+
+    access: Access
+    dataset: Dataset
+    rows: Table = field(default_factory=Table)
+    withdraw: Table = field(default_factory=Table)
+    reason: str = ""
+    source: str = ""
+    #: Withdraw the rows from `source` that this write lacks.
+    replace: bool = False
+    #: Store the good rows even if others are bad.
+    skip_invalid: bool = False
+    file_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    write: Write
+    version: int
+    change: Change
+    spellings: Spellings
+    unchanged: int
+    skipped: Counter[str]
+    #: With `skip_invalid`, those that have a row were skipped.
+    problems: list[Problem]
+
+    @property
+    def is_rejected(self) -> bool:
+        return any(not (self.write.skip_invalid and found.row) for found in self.problems)
+
+    @property
+    def needs_reason(self) -> bool:
+        return bool(len(self.change.replaced) or len(self.change.removed))
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "added": len(self.change.written) - len(self.change.replaced),
+            "changed": len(self.change.replaced),
+            "unchanged": self.unchanged,
+            "withdrawn": len(self.change.removed),
+            "skipped": self.skipped.total(),
+        }
+
+
+def plan(write: Write) -> Plan:
+    write.dataset.require_writer(write.access)
+    with sql.no_collection():
+        return _Planner(write).plan()
+
+
+class _Planner:
+    def __init__(self, write: Write) -> None:
+        self.write, self.dataset = write, write.dataset
+        study_id = write.access.study.pk
+        self.stored = Stored(study_id, Study.objects.values_list("version", flat=True).get(pk=study_id))
+        self.spellings = Spellings(study_id, self.dataset.terms.values())
+        self.problems = self._option_problems()
+        self.sheet = self._read(write.rows)
+        self.leaving = self._read(
+            Table({k: v for k, v in write.withdraw.cells.items() if k not in self.dataset.values}, write.withdraw.rows)
+        )
+        self.held = self._held_rows()
+        held_keys, self.keys, leaving_keys = key_ids(self.dataset, self.held, self.sheet, self.leaving)
+        position = np.full(len(self.held) + len(self.sheet) + len(self.leaving), -1)
+        position[held_keys] = np.arange(len(self.held))
+        #: For each incoming row and each withdrawal, its stored row, or -1.
+        self.match: Indexes = position[self.keys]
+        self.leaving_match: Indexes = position[leaving_keys]
+        clashing = np.isin(leaving_keys, self.keys[self.sheet.valid]) & self.leaving.valid
+        self.leaving.reject(clashing, self.dataset.key[0], "This write also sends that row. Do one or the other.")
+
+    def plan(self) -> Plan:
+        sheet = self.sheet
+        self._fill_omitted()
+        self._find_repeats()
+        same = self._same_as_stored()
+        removed = self._withdrawn()
+        while True:
+            change = self._change(sheet.valid & ~same, removed)
+            if self.dataset.check:
+                self.dataset.check(change)
+            self.problems += [found for found in change.problems if found.row]
+            objected = np.isin(sheet.rows, [found.row or 0 for found in change.problems]) & sheet.valid
+            sheet.invalid |= objected
+            # The rows that remain must pass by themselves, without the skipped ones.
+            if not (self.write.skip_invalid and objected.any()):
+                break
+        self.problems += [found for found in change.problems if not found.row] + sheet.problems
+        self.problems += [
+            problem(f"Withdrawal {found.row or ''}: {found.message}", None, found.column, found.value)
+            for found in self.leaving.problems
+        ]
+        invalid = len(
+            {*sheet.rows[sheet.invalid].tolist(), *(found.row for found in self.write.rows.problems if found.row)}
+        )
+        return Plan(
+            write=self.write,
+            version=self.stored.version,
+            change=change,
+            spellings=self.spellings,
+            unchanged=int((sheet.valid & same).sum() + (self.leaving.valid & (self.leaving_match < 0)).sum()),
+            skipped=sheet.skips + Counter(invalid=invalid),
+            problems=in_order(self.problems),
+        )
+
+    def _option_problems(self) -> list[Problem]:
+        names = dict.fromkeys([*self.write.rows.cells, *self.write.withdraw.cells])
+        advice = f"There is no such column. Use: {', '.join(self.dataset.columns)}."
+        found = [problem(advice, column=name) for name in names if name not in (*self.dataset.columns, "batch")]
+        if self.write.replace and not self.write.source:
+            found.append(problem("Name the source whose rows this replaces.", column="source"))
+        if self.write.replace and self.write.skip_invalid and self.write.rows.problems:
+            found.append(problem("Some rows can't be read, so there is no telling which stored rows the file lacks."))
+        return found
+
+    def _read(self, table: Table) -> Sheet:
+        sheet = Sheet(self.dataset, table, self.dataset.columns)
+        if len(sheet):
+            for name, kind in self.dataset.terms.items():
+                sheet.convert(name, partial(self.spellings.of, kind))
+            if self.dataset.normalize:
+                self.dataset.normalize(sheet, self.stored)
+            for name in self.dataset.key:
+                if self.dataset.columns[name].required:
+                    sheet.require(name)
+        return sheet
+
+    def _held_rows(self) -> pd.DataFrame:
+        subjects = None
+        if "subject" in self.dataset.key and not self.write.replace:
+            subjects = {*distinct(self.sheet["subject"])[1], *self.leaving["subject"]}
+        return self.stored.rows(self.dataset.name, subjects).assign(row=0)
+
+    def _fill_omitted(self) -> None:
+        """A column that a correction leaves out keeps its stored value."""
+        for name in self.dataset.values:
+            keeping = ~self.sheet.given[name] & (self.match >= 0)
+            self.sheet[name][keeping] = self.held[name].to_numpy()[self.match[keeping]]
+            if self.dataset.columns[name].required:
+                self.sheet.require(name)
+
+    def _find_repeats(self) -> None:
+        sheet = self.sheet
+        valid = np.flatnonzero(sheet.valid)
+        first_of_key = np.zeros(self.keys.max(initial=0) + 1, dtype=np.intp)
+        first_of_key[self.keys[valid[::-1]]] = valid[::-1]
+        later = valid[first_of_key[self.keys[valid]] != valid]
+        earlier = first_of_key[self.keys[later]]
+        key = ", ".join(name for name in self.dataset.key if name in self.write.rows.cells)
+        for name in self.dataset.values:
+            differs = (sheet[name][later] != sheet[name][earlier]) & ~sheet.invalid[later]
+            for index, other in zip(later[differs], earlier[differs], strict=True):
+                there = self.dataset.columns[name].to_cell(sheet[name][other])
+                message = f"Row {sheet.rows[other]} has the same {key}, with “{there}”. Keep one, or tell them apart."
+                sheet.reject_one(index, name, message)
+        sheet.skip(np.isin(np.arange(len(sheet)), later), "repeated")
+
+    def _same_as_stored(self) -> Mask:
+        same = self.match >= 0
+        for name in self.dataset.values:
+            same[same] = self.sheet[name][same] == self.held[name].to_numpy()[self.match[same]]
+        return same
+
+    def _withdrawn(self) -> Mask:
+        removed = np.zeros(len(self.held), dtype=bool)
+        if self.write.replace and self.write.source:
+            batches = Batch.objects.filter(study_id=self.stored.study_id, source=self.write.source)
+            removed |= self.held["batch"].isin(list(batches.values_list("version", flat=True))).to_numpy()
+            removed[self.match[(self.match >= 0) & (self.sheet.valid | self.sheet.invalid)]] = False
+            removed &= ~self._might_be_meant()
+        removed[self.leaving_match[self.leaving.valid & (self.leaving_match >= 0)]] = True
+        # Withdrawing a row twice is a harmless resend, but a key that was never stored is a mistake.
+        ever = store.all_rows(self.dataset, self.stored.study_id)
+        for index in np.flatnonzero(self.leaving.valid & (self.leaving_match < 0)):
+            if not ever.filter(**{name: self.leaving[name][index] for name in self.dataset.key}).exists():
+                self.leaving.reject_one(index, self.dataset.key[0], "No stored row has this key.")
+        return removed
+
+    def _might_be_meant(self) -> Mask:
+        """Stored rows that agree with an invalid row on every key cell that could be read."""
+        meant = np.zeros(len(self.held), dtype=bool)
+        unreadable = np.column_stack([self.sheet.bad[name] for name in self.dataset.key])
+        for pattern in np.unique(unreadable[unreadable.any(axis=1)], axis=0):
+            readable = [name for name, bad in zip(self.dataset.key, pattern, strict=True) if not bad]
+            known = self.sheet.frame((unreadable == pattern).all(axis=1))[readable]
+            meant |= (
+                pd.MultiIndex.from_frame(self.held[readable]).isin(pd.MultiIndex.from_frame(known))
+                if readable
+                else True
+            )
+        return meant
+
+    def _change(self, written: Mask, removed: Mask) -> Change:
+        replaced = self.match[written & (self.match >= 0)]
+        kept = ~removed
+        kept[replaced] = False
+        return Change(
+            access=self.write.access,
+            dataset=self.dataset,
+            stored=self.stored,
+            written=self.sheet.frame(written),
+            replaced=self.held.iloc[replaced].assign(corrected_by=self.sheet.rows[written & (self.match >= 0)]),
+            removed=self.held[removed],
+            kept=self.held[kept].drop(columns="batch"),
+        )
+
+
+def key_ids(dataset: Dataset, *parts: pd.DataFrame | Sheet) -> list[Indexes]:
+    """Number the rows of several tables so that equal keys, and only they, get the same small number."""
+    ids = np.zeros(sum(map(len, parts)), dtype=np.intp)
+    for name in dataset.key:
+        values = np.concatenate([np.asarray(part[name], dtype=object) for part in parts])
+        if not np.equal(values, values[:1]).all():
+            codes, uniques = distinct(values)
+            ids = pd.factorize(ids * (len(uniques) + 1) + codes)[0]
+    return np.split(ids, np.cumsum([len(part) for part in parts[:-1]]))

@@ -1,0 +1,80 @@
+"""Reading stored rows as of a version."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import pandas as pd
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+
+from apps.records import sql
+from apps.records.datasets import DATASETS, Dataset
+from apps.records.models import Batch
+from apps.studies.access import Access
+
+#: Above this many subjects, one scan of the study beats a look-up for each.
+FEW_SUBJECTS = 500
+
+
+def all_rows(dataset: Dataset, study_id: int) -> QuerySet:
+    return dataset.model._default_manager.filter(study_id=study_id)
+
+
+def current(dataset: Dataset, study_id: int, version: int) -> QuerySet:
+    """The newest row of each key at or below `version`, unless that one is a withdrawal."""
+    return _standing(dataset, all_rows(dataset, study_id).filter(batch__lte=version))
+
+
+def _standing(dataset: Dataset, rows: QuerySet) -> QuerySet:
+    same_key = {name: OuterRef(name) for name in ("study", *dataset.key)}
+    return rows.filter(~Exists(rows.filter(batch__gt=OuterRef("batch"), **same_key)), withdrawn=False)
+
+
+def rows_across(accesses: Collection[Access], dataset: Dataset) -> QuerySet:
+    """The current rows of those of several studies in which the user may see them."""
+    studies = [access.study.pk for access in accesses if dataset.readable(access)]
+    return _standing(dataset, dataset.model._default_manager.all()).filter(study__in=studies)
+
+
+def rows_for(access: Access, dataset: Dataset, version: int | None = None) -> QuerySet:
+    """The current rows, for a user who may see them."""
+    dataset.require_reader(access)
+    return current(dataset, access.study.pk, access.study.version if version is None else version)
+
+
+def batches_for(access: Access) -> QuerySet[Batch]:
+    readable = [name for name, dataset in DATASETS.items() if dataset.readable(access)]
+    batches = Batch.objects.filter(study=access.study, dataset__in=readable).order_by("-version")
+    return batches.select_related("user", "file").defer("file__content")
+
+
+def row_counts(access: Access) -> dict[str, int]:
+    """Current rows by readable dataset, from the batches' counts rather than a scan."""
+    totals = batches_for(access).order_by().values_list("dataset").annotate(rows=Sum(F("added") - F("withdrawn")))
+    return dict(totals)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A study's datasets as of one version, for checks and analyses. It does no blinding of its own."""
+
+    study_id: int
+    version: int
+    _whole: dict[str, pd.DataFrame] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, access: Access) -> Stored:
+        return cls(access.study.pk, access.study.version)
+
+    def query(self, name: str) -> QuerySet:
+        return current(DATASETS[name], self.study_id, self.version)
+
+    def rows(self, name: str, subjects: Collection[str] | None = None) -> pd.DataFrame:
+        """Current rows, with the `batch` of each: at least those of `subjects`, or else all."""
+        names = [*DATASETS[name].columns, "batch"]
+        if subjects is not None and len(subjects) <= FEW_SUBJECTS:
+            return sql.fetch(self.query(name).filter(subject__in=list(subjects)), names)
+        if name not in self._whole:
+            self._whole[name] = sql.fetch(self.query(name), names)
+        return self._whole[name]
