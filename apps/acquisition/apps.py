@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+
+class AcquisitionConfig(AppConfig):
+    name = "apps.acquisition"
+
+    def ready(self) -> None:
+        from apps.acquisition.amendments import AMENDMENT_COUNTS
+        from apps.acquisition.datasets import AMENDMENTS, MODALITIES
+        from apps.metrics import declarations
+        from apps.records import datasets
+        from apps.studies import tabs
+
+        datasets.register(AMENDMENTS, MODALITIES)
+        declarations.register(AMENDMENT_COUNTS)
+        tabs.register(tabs.Tab(20, "Amendments", "amendments"))

@@ -1,0 +1,93 @@
+"""The one place where stored results become what a user may see."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db.models import Q
+from natsort import natsort_keygen
+
+from apps.metrics.declarations import ANALYSES, DETAILS, METRICS, Blinded
+from apps.metrics.figures import Figure
+from apps.metrics.models import DetailRow, ResultRow
+from apps.metrics.results import BY_READER, UNDEFINED
+from apps.metrics.runs import RESULT_FIELDS
+from apps.records.terms import reader_names
+from apps.studies.access import Access
+
+FEWEST_SUBJECTS = 5
+CURRENT = Q(run__is_current=True)
+LABELS = ("metric", "endpoint", "basis", "by", "group")
+_natural = natsort_keygen()
+
+Columns = dict[str, list[Any]]
+
+
+def figures(accesses: Access | Collection[Access], *conditions: Q, runs: Q = CURRENT, **filters: Any) -> list[Figure]:
+    """Results of one study or of many, in a fixed number of queries. Never filter by `group` here: use `select`."""
+    by_id = {a.study.pk: a for a in ([accesses] if isinstance(accesses, Access) else accesses)}
+    rows = ResultRow.objects.filter(runs, *conditions, run__study__in=list(by_id), **filters).order_by("id")
+    names = reader_names(pk for pk, access in by_id.items() if access.unblinded)
+    shown = []
+    for *values, study_id, analysis in rows.values_list(*RESULT_FIELDS, "run__study_id", "run__analysis"):
+        figure = Figure(*values)
+        figure.study_id, figure.analysis = study_id, analysis
+        if analysis in ANALYSES and figure.metric in METRICS and _present(figure, names.get(study_id)):
+            shown.append(figure)
+    # Stored order follows the readers' names, which a blinded user must not be able to infer.
+    analyses, metrics = ({key: at for at, key in enumerate(declared)} for declared in (ANALYSES, METRICS))
+    groups = {
+        group: at for at, group in enumerate(sorted({figure.group for figure in shown}, key=lambda g: (_natural(g), g)))
+    }
+    shown.sort(key=lambda f: (f.study_id, analyses[f.analysis], f.endpoint, metrics[f.metric], f.by, groups[f.group]))
+    return shown
+
+
+def select(access: Access, query: Mapping[str, Any], runs: Q = CURRENT) -> list[Figure]:
+    """Results filtered by a user's query. An empty `by` is a filter too: it means the whole study."""
+    wanted = {label: query[label] for label in LABELS if label in query}
+    if any("\x00" in value for value in wanted.values()):
+        return []
+    group = wanted.pop("group", None)
+    return [figure for figure in figures(access, runs=runs, **wanted) if group in (None, figure.group)]
+
+
+def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:
+    """Make the figure fit for the unblinded, who have `names`, or for the blinded. False if they can't have it."""
+    metric = METRICS[figure.metric]
+    if metric.bands and figure.value is not None:
+        figure.band = metric.bands.of(figure.value)
+    figure.group_key = figure.group
+    if names is not None:
+        if figure.by in BY_READER and figure.group:
+            figure.group = "|".join(names[code] for code in figure.group.split("|"))
+        return True
+    if figure.by in BY_READER:
+        figure.group = figure.group_key = "|".join(sorted(figure.group.split("|")))
+    if metric.blinded is not Blinded.ROUNDED:
+        return metric.blinded is Blinded.EXACT
+    figure.rounded = True
+    figure.value, figure.low, figure.high = (
+        None if number is None or figure.band_only else round(number, 2) + 0.0
+        for number in (figure.value, figure.low, figure.high)
+    )
+    figure.method = figure.method.partition(";")[0]  # which interval applied says something about the table
+    if figure.status == UNDEFINED:
+        figure.reason = "It can't be computed from the data and settings so far."
+    return figure.subjects >= FEWEST_SUBJECTS
+
+
+def detail(access: Access, name: str, endpoint: str = "", group: str = "", runs: Q = CURRENT) -> Columns | None:
+    """A detail table, or None if there is none that this user may see."""
+    table = DETAILS[name]
+    if not (access.unblinded or table.safe):
+        return None
+    stored = DetailRow.objects.filter(runs, run__study=access.study, name=name, endpoint=endpoint, group=group)
+    columns: Columns | None = stored.values_list("columns", flat=True).first()
+    if columns is None:
+        return None
+    if access.unblinded:
+        names = reader_names([access.study.pk])[access.study.pk] if table.readers else {}
+        return columns | {column: [names.get(code, code) for code in columns[column]] for column in table.readers}
+    keys = [columns[column] for column in table.readers if column in table.safe]
+    order = sorted(range(len(columns[table.safe[0]])), key=lambda row: [key[row] for key in keys])
+    return {column: [columns[column][row] for row in order] for column in table.safe}
