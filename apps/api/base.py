@@ -1,0 +1,61 @@
+"""What the API's views share."""
+
+from typing import Any
+
+from drf_spectacular.utils import inline_serializer
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from apps.accounts.permissions import signed_in
+from apps.studies.access import Access, open_study
+
+
+class StudyView(APIView):
+    """A view under studies/{study_id}/, whose handlers find the caller's standing in `self.access`."""
+
+    access: Access
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.access = open_study(signed_in(request), kwargs["study_id"])
+
+
+def valid(serializer: type[serializers.Serializer], request: Request, **options: Any) -> dict[str, Any]:
+    """The body's fields. One that isn't known is refused: a misspelt `dry_run` must not write."""
+    body = serializer(data=request.data, **options)
+    if unknown := [name for name in request.data if name not in body.fields]:
+        raise serializers.ValidationError(
+            dict.fromkeys(unknown, f"There is no such field. Use: {', '.join(body.fields)}.")
+        )
+    body.is_valid(raise_exception=True)
+    return dict(body.validated_data)
+
+
+class ProblemSerializer(serializers.Serializer):
+    row = serializers.IntegerField(allow_null=True, help_text="As the sender sees it: from 1 in a JSON body.")
+    column = serializers.CharField(allow_null=True)
+    value = serializers.CharField(allow_null=True, allow_blank=True)
+    message = serializers.CharField()
+
+
+class RefusalSerializer(serializers.Serializer):
+    errors = ProblemSerializer(many=True)  # type: ignore[assignment]
+
+
+class CountsSerializer(serializers.Serializer):
+    added = serializers.IntegerField()
+    changed = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+    withdrawn = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    needs_reason = serializers.BooleanField(help_text="Whether it corrects or withdraws stored rows.")
+
+
+def answers(body: Any, status: int = 200) -> dict[Any, Any]:
+    return {status: body, "4XX": RefusalSerializer}
+
+
+def page_of(name: str, row: type[serializers.Serializer], **more: serializers.Field) -> serializers.Serializer:
+    fields = {**more, "next": serializers.CharField(allow_null=True), "results": row(many=True)}
+    return inline_serializer(f"{name}Page", fields)

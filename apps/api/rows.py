@@ -1,0 +1,120 @@
+"""Listing and writing the rows of any dataset. The serializers only describe rows; `ingest()` checks them."""
+
+from functools import cache
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from apps.api.base import CountsSerializer, StudyView, answers, page_of, valid
+from apps.records import listing
+from apps.records.columns import Column
+from apps.records.datasets import Dataset
+from apps.records.ingest import ingest
+from apps.records.planning import Write
+from apps.records.problems import Rejected, problem
+from apps.records.table import Table
+
+MAX_ROWS = 10_000
+MAX_NAMES = 100
+PAGE_SIZE = 1_000
+_TYPES: dict[str, dict[str, Any]] = {
+    "date": {"type": "string", "format": "date"},
+    "boolean": {"type": "boolean"},
+    "integer": {"type": "integer"},
+    "number": {"type": "number"},
+    "list": {"type": "array", "items": {"type": "string"}},
+}
+
+
+class Records(serializers.Field):
+    """A list of objects, taken as it is: a serializer for each row would cost twenty times the write."""
+
+    def to_internal_value(self, data: Any) -> Table:
+        if not isinstance(data, list) or len(data) > MAX_ROWS:
+            raise serializers.ValidationError(f"Send a list of at most {MAX_ROWS:,} rows. For more, upload a file.")
+        if strays := [number for number, row in enumerate(data, 1) if not isinstance(row, dict)]:
+            raise Rejected(*(problem("Each row is an object of columns and values.", number) for number in strays))
+        if len(set().union(*data)) > MAX_NAMES:
+            raise serializers.ValidationError("The rows name too many columns. Use the dataset's own.")
+        return Table.of(data)
+
+
+class WriteSerializer(serializers.Serializer):
+    rows = Records(default=Table)
+    withdraw = Records(default=Table)
+    reason = serializers.CharField(
+        default="", allow_blank=True, max_length=500, help_text="Needed to correct or withdraw."
+    )
+    dry_run = serializers.BooleanField(default=False, help_text="Check and count, and store nothing.")
+
+
+class Rows(StudyView):
+    dataset: Dataset
+
+    def get(self, request: Request, study_id: int) -> Response:
+        page = listing.page(self.access, self.dataset, request.query_params, PAGE_SIZE)
+        following = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
+        return Response({"next": following, "results": [to_json(self.dataset, row) for row in page.rows]})
+
+    def post(self, request: Request, study_id: int) -> Response:
+        self.dataset.require_writer(self.access)
+        body = valid(WriteSerializer, request)
+        if not {"rows", "withdraw"} & set(request.data):
+            raise Rejected(problem("Send `rows`, `withdraw` or both."))
+        write = Write(self.access, self.dataset, body["rows"], body["withdraw"], body["reason"])
+        done = ingest(write, dry_run=body["dry_run"])
+        return Response({**done.counts, "needs_reason": done.needs_reason})
+
+
+def to_json(dataset: Dataset, row: dict[str, Any]) -> dict[str, Any]:
+    return {**{name: column.to_json(row[name]) for name, column in dataset.columns.items()}, "batch": row["batch"]}
+
+
+def _field(column: Column) -> serializers.Field:
+    schema = dict(_TYPES.get(column.kind, {"type": "string"}))
+    if column.choices:
+        schema["enum"] = [*column.choices, *([""] if column.default == "" and not column.required else [])]
+    described = extend_schema_field(schema)(type("Cell", (serializers.Field,), {}))
+    return described(
+        required=column.required, allow_null=column.default is None and not column.required, help_text=column.help
+    )
+
+
+@cache
+def row_serializer(dataset: Dataset, keys_only: bool = False) -> type[serializers.Serializer]:
+    fields = {name: _field(column) for name, column in dataset.columns.items() if not keys_only or name in dataset.key}
+    if not keys_only:
+        fields["batch"] = serializers.IntegerField(read_only=True, help_text="The study's version that wrote this row.")
+    return type(f"{dataset.model.__name__}{'Key' if keys_only else ''}Serializer", (serializers.Serializer,), fields)
+
+
+def list_schema(dataset: Dataset) -> Any:
+    return extend_schema(
+        summary=f"List the current {dataset.title.lower()}",
+        description=f"{dataset.about} Any column is a filter.",
+        operation_id=f"{dataset.name}_list",
+        tags=[dataset.name],
+        parameters=[OpenApiParameter(name) for name in (*dataset.key, "cursor")],
+        responses=answers(page_of(dataset.model.__name__, row_serializer(dataset))),
+    )
+
+
+def view_of(dataset: Dataset) -> type[Rows]:
+    body = {
+        "rows": row_serializer(dataset)(many=True, required=False, help_text=f"At most {MAX_ROWS:,}."),
+        "withdraw": row_serializer(dataset, keys_only=True)(many=True, required=False),
+    }
+    write_schema = extend_schema(
+        summary=f"Add, correct or withdraw {dataset.title.lower()}",
+        description=f"All or nothing. The key is {', '.join(dataset.key)}. A column left out keeps its stored value.",
+        operation_id=f"{dataset.name}_write",
+        tags=[dataset.name],
+        request=type(f"{dataset.model.__name__}WriteSerializer", (WriteSerializer,), body),
+        responses=answers(CountsSerializer),
+    )
+    view = type(f"{dataset.model.__name__}Rows", (Rows,), {"dataset": dataset})
+    return extend_schema_view(get=list_schema(dataset), post=write_schema)(view)

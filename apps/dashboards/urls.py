@@ -1,0 +1,11 @@
+from django.urls import path
+
+from apps.dashboards import views
+
+urlpatterns = [
+    path("", views.portfolio, name="portfolio"),
+    path("wait/", views.portfolio_wait, name="portfolio-wait"),
+    path("studies/new/", views.new_study, name="study-new"),
+    path("studies/<int:study_id>/", views.overview, name="study"),
+    path("studies/<int:study_id>/edit/", views.edit_study, name="study-edit"),
+]

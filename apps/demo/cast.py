@@ -1,0 +1,33 @@
+"""The demo's organizations and accounts. None is real, and none has a password."""
+
+from apps.accounts import members, organizations
+from apps.accounts.models import Kind, Organization, Role, User
+
+SPONSORS = ("Demo Pharma", "Example Biotech")
+CROS = ("Demo Imaging", "Sample Core Lab")
+#: One-click accounts: the name, the organization and the role.
+VISITORS = {
+    "sponsor": ("sponsor", SPONSORS[0], Role.VIEWER),
+    "cro": ("CRO editor", CROS[0], Role.EDITOR),
+    "cro-admin": ("CRO admin", CROS[0], Role.ADMIN),
+}
+
+
+def email(name: str) -> str:
+    return f"{name.lower().replace(' ', '-')}@demo.invalid"
+
+
+def create() -> None:
+    sponsors = [organizations.add_organization(actor=None, name=name, kind=Kind.SPONSOR) for name in SPONSORS]
+    for name in CROS:
+        cro = organizations.add_organization(actor=None, name=name, kind=Kind.CRO)
+        members.add_user(actor=None, email=email(name), organization=cro, role=Role.EDITOR, name="Demo coordinator")
+        for sponsor in sponsors:
+            organizations.set_partnership(actor=None, first=sponsor, second=cro)
+    for key, (label, name, role) in VISITORS.items():
+        home = Organization.objects.get(name=name)
+        members.add_user(actor=None, email=email(key), organization=home, role=role, name=f"Demo {label}")
+
+
+def coordinator(cro: str) -> User:
+    return members.with_email(email(cro))

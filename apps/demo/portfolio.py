@@ -1,0 +1,77 @@
+"""The simulated studies, each with the stories that it tells."""
+
+import zlib
+from datetime import timedelta
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from apps.accounts.models import Organization
+from apps.acquisition.datasets import set_modalities
+from apps.demo import cast, reads
+from apps.demo.cast import CROS, SPONSORS
+from apps.demo.charters import amendments, charter
+from apps.demo.reads import oncology_reads
+from apps.demo.scene import Scene, Simulated
+from apps.studies.details import create_study
+
+STUDIES = [
+    *reads.STUDIES,
+    Simulated("SIM-102", "Renal cancer", 150, (charter(16, 25, 8, signed=False),)),
+    Simulated(
+        "SIM-103",
+        "Liver cancer",
+        540,
+        (
+            charter(21, 20, 12, 9),
+            amendments("MRI", (130, 175, 260, 340)),
+            amendments("CT", (200,), technical=False),
+            oncology_reads(70, 2),
+        ),
+    ),
+    Simulated("SIM-104", "Melanoma", 800, (charter(14, 10, 7, 6), oncology_reads(90, 3)), modalities=("CT", "PET")),
+    Simulated(
+        "SIM-105",
+        "Breast cancer",
+        700,
+        (charter(38, 12, 24, 8, 15, 5), amendments("CT", (220,)), oncology_reads(80, 2)),
+        cro=CROS[1],
+    ),
+    Simulated("SIM-106", "Ovarian cancer", 40, (charter(20, signed=False),), phase="1", cro=CROS[1]),
+    Simulated(
+        "SIM-201",
+        "Colorectal cancer",
+        500,
+        (charter(20, 30, 6, 14, protocol=9), oncology_reads(60, 2)),
+        sponsor=SPONSORS[1],
+    ),
+]
+
+
+@transaction.atomic
+def load() -> None:
+    """Fill an empty database. One that has been filled keeps whatever its visitors have changed."""
+    if not Organization.objects.exists():
+        cast.create()
+        for study in STUDIES:
+            simulate(study)
+
+
+def simulate(study: Simulated) -> None:
+    access = create_study(
+        actor=cast.coordinator(study.cro),
+        partner=study.sponsor,
+        code=study.code,
+        title=f"Simulated phase {study.phase} trial in {study.indication.lower()}",
+        phase=study.phase,
+        therapeutic_area=study.area,
+        indication=study.indication,
+    )
+    set_modalities(access, study.modalities)
+    today = timezone.localdate()
+    scene = Scene(
+        access, today - timedelta(study.days_ago), today, np.random.default_rng(zlib.crc32(study.code.encode()))
+    )
+    for story in study.stories:
+        story(scene)

@@ -1,0 +1,44 @@
+const plotlyUrl = document.currentScript.dataset.plotly;
+const config = {
+  responsive: true,
+  displaylogo: false,
+  showSendToCloud: false,
+  modeBarButtons: [["toImage", "resetScale2d"]],
+};
+
+// Plotly is large, so only a page with a chart loads it.
+let plotly;
+function loadPlotly() {
+  plotly ??= window.Plotly
+    ? Promise.resolve()
+    : new Promise((loaded) => document.head.append(Object.assign(document.createElement("script"), { src: plotlyUrl, onload: loaded })));
+  return plotly;
+}
+
+function drawCharts() {
+  for (const source of document.querySelectorAll(".plot > script")) {
+    const { data, layout } = JSON.parse(source.textContent);
+    const plot = source.parentElement;
+    source.remove();
+    plot.style.height = `${layout.height}px`;
+    loadPlotly().then(() => Plotly.newPlot(plot, data, layout, config));
+  }
+}
+drawCharts();
+document.addEventListener("htmx:afterSettle", drawCharts);
+
+// A page that waits for results reloads itself, but not while someone is typing into it.
+document.addEventListener("htmx:beforeRequest", (event) => {
+  const typing = document.activeElement.matches("input, select, textarea");
+  if (typing && event.target.matches(".busy")) event.preventDefault();
+});
+
+document.addEventListener("toggle", (event) => event.target.open && event.target.querySelector("input[name=date]")?.focus(), true);
+
+document.addEventListener("click", (event) => {
+  if (event.target.matches("[data-copy]")) {
+    const input = event.target.previousElementSibling;
+    input.select();
+    navigator.clipboard?.writeText(input.value).then(() => (event.target.textContent = "Copied"));
+  }
+});
