@@ -1,0 +1,57 @@
+"""Real servers and a real browser."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.servers import Portal, new_database, redis
+
+expect.set_options(timeout=30_000)
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    # Playwright's event loop would make Django refuse database calls, so it must end with the module.
+    with sync_playwright() as playwright:
+        path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+        assert path, "This needs chromium on the PATH, or its path in CHROMIUM."
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def new_page(chromium):
+    """Opens pages, each with its own cookies. A console error or a request to another host fails the test."""
+    faults, contexts = [], []
+
+    def open_page(**options):
+        contexts.append(chromium.new_context(**{"viewport": {"width": 1280, "height": 900}, **options}))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: message.type == "error" and faults.append(f"{page.url}: {message.text}"))
+        page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
+        local = ("http://127.0.0.1:", "data:", "blob:", "file:")
+        page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    # Nothing listens at these addresses: the demo must ignore them.
+    ignored = {"DATABASE_URL": "postgres://127.0.0.1:1/none", "REDIS_URL": "redis://127.0.0.1:1"}
+    with Portal(tmp_path_factory.mktemp("demo"), "--demo", **ignored) as portal:
+        yield portal
+
+
+@pytest.fixture
+def production(tmp_path):
+    """A portal on PostgreSQL and Redis."""
+    database = new_database(os.environ["TEST_DATABASE_URL"])
+    with redis() as redis_url, Portal(tmp_path, DATABASE_URL=database, REDIS_URL=redis_url) as portal:
+        yield portal

@@ -1,0 +1,207 @@
+"""PostgreSQL, Redis and the portal itself, as throwaway processes on loopback.
+
+`python -m tests.servers COMMAND...` runs the command with TEST_DATABASE_URL pointing at a fresh PostgreSQL.
+"""
+
+import glob
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
+
+import psycopg
+
+COMMAND = Path(sys.executable).with_name("metrics-portal")
+OPENER = build_opener(ProxyHandler({}))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def program(name):
+    found = sorted(glob.glob(f"/usr/lib/postgresql/*/bin/{name}"))[-1:] or [shutil.which(name)]
+    if not found[0]:
+        raise RuntimeError(f"This needs {name}. `.ci/run` shows what to install.")
+    return found[0]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OSError, psycopg.OperationalError):
+            if outcome := condition():
+                return outcome
+        time.sleep(0.03)
+    raise TimeoutError(f"Still not so after {seconds} s")
+
+
+@contextmanager
+def postgres(durable=False):
+    """Yield the URL of a new server's first database."""
+    # PostgreSQL refuses to run as root.
+    owner = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as folder:
+        if owner:
+            shutil.chown(folder, "nobody")
+        port = free_port()
+        setup = [
+            program("initdb"),
+            "-D",
+            folder,
+            "-U",
+            "portal",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "--no-locale",
+            "--no-sync",
+        ]
+        subprocess.run(setup, check=True, capture_output=True, **owner)
+        start = [
+            program("postgres"),
+            "-D",
+            folder,
+            "-p",
+            str(port),
+            "-h",
+            "127.0.0.1",
+            "-k",
+            "",
+            *([] if durable else ["-F"]),
+        ]
+        with subprocess.Popen(start, stderr=subprocess.DEVNULL, **owner) as server:
+            try:
+                url = f"postgres://portal@127.0.0.1:{port}/postgres"
+                eventually(lambda: psycopg.connect(url).close() is None)
+                yield url
+            finally:
+                server.send_signal(signal.SIGQUIT)
+
+
+def new_database(server_url):
+    name = f"portal_{uuid.uuid4().hex}"
+    with psycopg.connect(server_url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server_url.rpartition('/')[0]}/{name}"
+
+
+@contextmanager
+def redis():
+    port = free_port()
+    start = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(start, stdout=subprocess.DEVNULL) as server:
+        try:
+            eventually(lambda: socket.create_connection(("127.0.0.1", port)).close() is None)
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            server.kill()
+
+
+class Portal:
+    """`metrics-portal serve` with an empty data folder, for a `with` block."""
+
+    def __init__(self, folder, *options, command=COMMAND, **env):
+        self.folder, self.options, self.command, self.port = Path(folder), options, command, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        inherited = {
+            k: v for k, v in os.environ.items() if not k.startswith(("DJANGO_", "PORTAL_", "DATABASE_", "REDIS_"))
+        }
+        self.env = {**inherited, "PORTAL_DATA_DIR": str(self.folder / "data"), **env}
+
+    def __enter__(self):
+        with (self.folder / "server.log").open("a") as log:
+            start = [self.command, "serve", "--port", str(self.port), *self.options]
+            self.process = subprocess.Popen(
+                start, env=self.env, cwd=self.folder, stdout=log, stderr=log, start_new_session=True
+            )
+        try:
+            eventually(
+                lambda: self.process.poll() is not None or OPENER.open(f"{self.url}/healthz", timeout=5).read(), 120
+            )
+            assert self.process.poll() is None, self.log
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *error):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text()
+
+    def run(self, *words):
+        done = subprocess.run(
+            [self.command, *map(str, words)], env=self.env, cwd=self.folder, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def editor(self):
+        """Set up a sponsor and a CRO from the command line, and return the API as the CRO's editor."""
+        self.run("add_organization", "Sponsor", "--kind", "sponsor")
+        self.run("add_organization", "CRO", "--kind", "cro", "--partner", "Sponsor")
+        self.run("add_user", "editor@example.org", "--organization", "CRO", "--role", "editor")
+        return Api(self.url, self.run("add_token", "editor@example.org").split()[-1])
+
+
+class Api:
+    """A client that, like an EDC, has only HTTP."""
+
+    def __init__(self, url, token):
+        self.url, self.token = url, token
+
+    def send(self, path, body=None, content_type="application/json"):
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
+        try:
+            with OPENER.open(Request(f"{self.url}/api/v1/{path}", body, headers), timeout=120) as reply:
+                return json.load(reply)
+        except HTTPError as error:
+            raise AssertionError(f"{path}: {error.code} {error.read()[:500]}") from None
+
+    def call(self, path, payload=None):
+        return self.send(path, None if payload is None else json.dumps(payload).encode())
+
+    def study(self, *endpoints):
+        study = self.call("studies/", {"code": uuid.uuid4().hex[:8], "title": "Trial", "sponsor": "Sponsor"})["id"]
+        for endpoint in endpoints:
+            self.call(f"studies/{study}/endpoints/", endpoint)
+        return study
+
+    def upload(self, study, dataset, content, name="file.csv"):
+        """Upload a file, and wait for its report."""
+        edge = uuid.uuid4().hex
+        part = f'--{edge}\r\nContent-Disposition: form-data; name="%s"%s\r\n\r\n'
+        head = part % ("dataset", "") + dataset + "\r\n" + part % ("file", f'; filename="{name}"')
+        body = head.encode() + content + f"\r\n--{edge}--\r\n".encode()
+        upload = self.send(f"studies/{study}/imports/", body, f"multipart/form-data; boundary={edge}")["id"]
+        return self._settled(f"studies/{study}/imports/{upload}/", ("queued", "running"))
+
+    def results(self, study, query=""):
+        reply = self._settled(f"studies/{study}/results/?{query}", ("computing",))
+        assert reply["status"] == "current"
+        return reply["results"]
+
+    def _settled(self, path, busy):
+        return eventually(lambda: (reply := self.call(path))["status"] not in busy and reply, 300)
+
+
+if __name__ == "__main__":
+    with postgres() as database_url:
+        sys.exit(subprocess.run(sys.argv[1:], env={**os.environ, "TEST_DATABASE_URL": database_url}).returncode)
