@@ -6,11 +6,11 @@ class AcquisitionConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.acquisition.amendments import AMENDMENT_COUNTS
-        from apps.acquisition.datasets import AMENDMENTS, MODALITIES
+        from apps.acquisition.datasets import AMENDMENTS, EXAMS, MODALITIES
         from apps.metrics import declarations
         from apps.records import datasets
         from apps.studies import tabs
 
-        datasets.register(AMENDMENTS, MODALITIES)
+        datasets.register(AMENDMENTS, EXAMS, MODALITIES)
         declarations.register(AMENDMENT_COUNTS)
         tabs.register(tabs.Tab(20, "Amendments", "amendments"))

@@ -1,8 +1,12 @@
 from collections.abc import Iterable
+from itertools import combinations
 
-from apps.acquisition.models import Amendment, Modality
+import numpy as np
+
+from apps.acquisition.models import Amendment, Exam, Modality
 from apps.records import store
 from apps.records.cells import fold
+from apps.records.change import Change
 from apps.records.datasets import Dataset
 from apps.records.ingest import ingest
 from apps.records.planning import Write
@@ -26,6 +30,37 @@ MODALITIES = Dataset(
     model=Modality,
     is_setting=True,
     terms={"modality": "modality"},
+)
+
+#: An exam's dates in the order in which they happen, with what happens on each.
+STEPS = {"scan_date": "scanned", "received_date": "received", "qc_date": "checked", "read_date": "read"}
+
+
+def _check_dates(change: Change) -> None:
+    rows = change.written
+    for earlier, later in combinations(STEPS, 2):
+        dated = rows[rows[earlier].notna() & rows[later].notna()]
+        early = dated[np.less(dated[later].to_numpy(), dated[earlier].to_numpy())]
+        change.reject_all(early, later, f"An exam can't be {STEPS[later]} before it is {STEPS[earlier]}.")
+        rows = rows.drop(early.index)
+
+
+EXAMS = Dataset(
+    name="exams",
+    title="Exams",
+    noun="exam",
+    about="One subject's imaging at one visit in one modality: its quality, and its way from the scanner to the read.",
+    model=Exam,
+    aliases={
+        "subject": ("subject id", "patient", "patient id"),
+        "visit": ("timepoint",),
+        "site": ("site id", "site number", "centre", "center"),
+        "scan_date": ("exam date", "acquisition date"),
+        "received_date": ("receipt date", "date received"),
+        "quality": ("qc result", "qc status", "image quality"),
+    },
+    terms={"visit": "visit", "modality": "modality"},
+    check=_check_dates,
 )
 
 
