@@ -1,0 +1,53 @@
+"""The forms and history that every dataset gets."""
+
+from apps.reads.models import Read
+
+READ = {"subject": "007", "endpoint": "response", "reader": "R1", "role": "primary", "occasion": "1", "value": "PR"}
+
+
+def page_of(trial):
+    return f"{trial.url}data/reads/{Read.objects.latest('batch').pk}/"
+
+
+def test_a_record_is_added_corrected_and_withdrawn_and_shows_its_history(trial):
+    assert trial.browser.post(f"{trial.url}data/reads/add/", READ).status_code == 302
+    trial.browser.post(page_of(trial), {"value": "SD", "reason": "Typing error"})
+    assert [row["value"] for row in trial.rows("reads")] == ["SD"]
+    trial.browser.post(page_of(trial), {"withdraw": "", "withdrawal-reason": "Wrong study"})
+    assert trial.rows("reads") == []
+    history = trial.browser.get(page_of(trial)).text
+    assert history.index("Wrong study") < history.index("Typing error") < history.index("<td>Added")
+
+
+def test_errors_appear_beside_their_fields(trial):
+    form = trial.browser.post(f"{trial.url}data/reads/add/", {**READ, "value": "XX", "scan_date": "soon"}).context[
+        "form"
+    ]
+    assert set(form.errors) == {"value", "scan_date"}
+
+
+def test_adding_over_a_stored_record_asks_for_a_reason(trial):
+    trial.write("reads", [READ])
+    reply = trial.browser.post(f"{trial.url}data/reads/add/", {**READ, "value": "PD"})
+    assert 'type="text" name="reason"' in reply.text
+    assert [row["value"] for row in trial.rows("reads")] == ["PR"]
+
+
+def test_a_correction_of_a_record_that_has_changed_meanwhile_is_not_saved(trial):
+    trial.write("reads", [READ])
+    opened = page_of(trial)
+    trial.write("reads", [{**READ, "value": "SD"}], reason="A colleague")
+    assert "meanwhile" in trial.browser.post(opened, {"value": "PD", "reason": "Mine"}, follow=True).text
+    assert [row["value"] for row in trial.rows("reads")] == ["SD"]
+
+
+def test_users_text_stays_text_in_pages_and_spreadsheets(trial):
+    trial.write("reads", [{**READ, "subject": "=cmd|<script>", "endpoint": "size", "value": "-1.5"}])
+    assert "=cmd|&lt;script&gt;" in trial.browser.get(f"{trial.url}data/reads/").text
+    exported = trial.browser.get(f"{trial.url}data/reads.csv").getvalue().decode()
+    assert "\n'=cmd|<script>," in exported
+    assert ",-1.5," in exported
+
+
+def test_a_form_never_redirects_to_another_site(trial):
+    assert trial.browser.post(f"{trial.url}data/reads/add/?next=//example.org/", READ).url.startswith(trial.url)
