@@ -28,6 +28,8 @@ class Run(models.Model):
     #: The day on which an open clock was read, if the outcome has one.
     day = models.DateField(null=True)
     is_current = models.BooleanField(default=True)
+    #: Whether a data cut holds it, so that it outlives the run that supersedes it.
+    is_pinned = models.BooleanField(default=False)
     finished_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 
 from apps.jobs.models import Job
@@ -27,6 +28,9 @@ JOB = "analysis"
 CURRENT, COMPUTING, FAILED = "current", "computing", "failed"
 RESULT_FIELDS = [field.name for field in fields(Result) if field.name != "has_target"]
 RETRY_FAILED_AFTER = timedelta(minutes=15)
+
+#: Sent with `run`, inside the transaction that makes it current.
+published = Signal()
 
 
 @dataclass(frozen=True)
@@ -113,11 +117,15 @@ def prepare(job: Job) -> Callable[[], None]:
 
 
 def _publish(run: Run, output: Output) -> None:
-    Run.objects.filter(study=run.study, analysis=run.analysis, is_current=True).delete()
+    earlier = Run.objects.filter(study=run.study, analysis=run.analysis)
+    # The update comes first because it waits for a cut that is pinning the run just now.
+    if earlier.filter(is_current=True).update(is_current=False):
+        earlier.filter(is_pinned=False).delete()
     run.save()
     columns = {name: _plain(getattr(result, name) for result in output.results) for name in RESULT_FIELDS}
     sql.append(ResultRow, columns, run_id=run.pk)
     DetailRow.objects.bulk_create(DetailRow(run=run, **vars(detail)) for detail in output.details)
+    published.send(Run, run=run)
 
 
 def _plain(values: Iterable[Any]) -> list[Any]:

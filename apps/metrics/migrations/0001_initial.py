@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ("code", models.CharField(max_length=16)),
                 ("day", models.DateField(null=True)),
                 ("is_current", models.BooleanField(default=True)),
+                ("is_pinned", models.BooleanField(default=False)),
                 ("finished_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "study",
