@@ -9,6 +9,9 @@ class AccountsConfig(AppConfig):
     name = "apps.accounts"
 
     def ready(self) -> None:
+        from apps.accounts import events
+
+        events.connect()
         post_migrate.connect(create_cache_table, sender=self)
 
 

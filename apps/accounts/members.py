@@ -4,6 +4,7 @@ import secrets
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
+from django.db.models import F
 
 from apps.accounts import audit
 from apps.accounts.models import Invitation, Organization, Role, User
@@ -55,6 +56,7 @@ def change_member(*, actor: User, member: User, role: str, all_studies: bool, is
         raise ValidationError("An organization needs an admin. Make someone else one first.")
     if not is_active:
         member.tokens.all().delete()
+        User.objects.filter(pk=member.pk).update(removals=F("removals") + 1)
     if not is_active or role != Role.ADMIN:
         Invitation.objects.filter(invited_by=member, organization=organization).delete()
     reach = "all studies" if all_studies else "listed studies"

@@ -29,6 +29,7 @@ class Organization(models.Model):
     name = models.CharField(max_length=100)
     kind = models.CharField(max_length=10, choices=Kind)
     share_benchmarks = models.BooleanField(default=False)
+    requires_second_factor = models.BooleanField(default=False)
     partners = models.ManyToManyField("self", blank=True)
 
     class Meta:
@@ -59,6 +60,8 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     is_service = models.BooleanField(default=False)
     is_site_admin = models.BooleanField(default=False)
+    #: Raised on removal, so that the sessions of then stay ended if the account is ever restored.
+    removals = models.IntegerField(default=0)
 
     objects = BaseUserManager["User"]()
     USERNAME_FIELD = "email"
@@ -71,6 +74,9 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}:{self.removals}"
 
     @property
     def is_admin(self) -> bool:

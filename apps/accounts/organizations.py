@@ -5,7 +5,7 @@ from django.db import transaction
 
 from apps.accounts import audit
 from apps.accounts.models import Organization, User
-from apps.accounts.permissions import require_site_admin
+from apps.accounts.permissions import administered_by, require_site_admin
 
 
 @transaction.atomic
@@ -31,6 +31,18 @@ def set_partnership(*, actor: User | None, first: Organization, second: Organiza
     action, verb = ("partnership.added", "Began") if partners else ("partnership.ended", "Ended")
     for organization in (first, second):
         audit.record(actor, action, f"{verb} the partnership of {first} and {second}", organization=organization)
+
+
+@transaction.atomic
+def require_second_factor(*, actor: User, required: bool) -> None:
+    organization = administered_by(actor)
+    if (
+        Organization.objects.filter(pk=organization.pk)
+        .exclude(requires_second_factor=required)
+        .update(requires_second_factor=required)
+    ):
+        summary = f"Made two-factor sign-in {'required' if required else 'optional'}"
+        audit.record(actor, "factor.policy", summary, organization=organization)
 
 
 def named(name: str) -> Organization:

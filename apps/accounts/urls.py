@@ -1,5 +1,7 @@
 from allauth.account import views as allauth
-from django.urls import path, re_path
+from allauth.socialaccount import views as social
+from allauth.socialaccount.providers.openid_connect import views as oidc
+from django.urls import include, path, re_path
 
 from apps.accounts import views
 
@@ -22,6 +24,13 @@ urlpatterns = [
         allauth.password_reset_from_key_done,
         name="account_reset_password_from_key_done",
     ),
+    path("accounts/reauthenticate/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("accounts/two-factor/", include("allauth.mfa.urls")),
+    path("accounts/sso/", social.connections, name="socialaccount_connections"),
+    path("accounts/sso/cancelled/", social.login_cancelled, name="socialaccount_login_cancelled"),
+    path("accounts/sso/<slug:provider_id>/login/", views.single_sign_on, name="openid_connect_login"),
+    path("accounts/sso/<slug:provider_id>/callback/", oidc.callback, name="openid_connect_callback"),
+    path("people/two-factor/", views.second_factor_policy, name="second-factor-policy"),
     path("join/<str:secret>/", views.join, name="join"),
     path("site/", views.site, name="site"),
     path("site/<int:organization_id>/", views.site_organization, name="site-organization"),

@@ -1,13 +1,15 @@
 """Joining the portal, and the site administrator's pages."""
 
+from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from apps.accounts import invitations, members, organizations
 from apps.accounts.forms import (
@@ -33,8 +35,26 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
         del form.cleaned_data["password_again"]
         with refusals_on(form):
             login(request, invitations.accept(invitation=invitation, **form.cleaned_data))
+            request.session.set_expiry(0)
             return redirect("portfolio")
     return render(request, "accounts/join.html", {"form": form, "invitation": invitation})
+
+
+@login_not_required
+def single_sign_on(request: HttpRequest, provider_id: str) -> HttpResponse:
+    """The Content-Security-Policy lets no form lead to another site, so a page does the leading."""
+    response = oidc.login(request, provider_id)
+    if not isinstance(response, HttpResponseRedirect):
+        return response
+    onward = render(request, "accounts/onward.html", {"url": response.url})
+    onward["Refresh"] = f"0; url={response.url}"
+    return onward
+
+
+@require_POST
+def second_factor_policy(request: HttpRequest) -> HttpResponse:
+    organizations.require_second_factor(actor=signed_in(request), required=request.POST.get("required") == "yes")
+    return redirect("people")
 
 
 def show_invitation(request: HttpRequest, email: str, path: str, back: str) -> HttpResponse:

@@ -109,7 +109,7 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 def study_access(request: HttpRequest, access: Access) -> HttpResponse:
     """Those who unblind see both parties' people; everyone else sees their own organization's."""
     listed = grants.people_of(access.study)
-    events = AuditEvent.objects.filter(study_id=access.study.pk).select_related("actor")
+    events = AuditEvent.objects.filter(study_id=access.study.pk).exclude(action="download").select_related("actor")
     if not access.can_unblind:
         listed = listed.filter(organization=access.user.organization_id)
     context = {

@@ -26,7 +26,7 @@ from tests.cast import Trial, api, browser, person
 TENANT = "zztenant"
 QUERIES = ("", "?endpoint=size")
 #: Parts of the URL that are secrets in themselves, or an outside library's.
-UNGUESSABLE = {"secret": ["unknown"], "uidb36": ["0"]}
+UNGUESSABLE = {"secret": ["unknown"], "uidb36": ["0"], "provider_id": ["unknown"]}
 PUBLIC = re.compile(r"/(healthz|accounts/|join/|api/v1/schema/)")
 
 

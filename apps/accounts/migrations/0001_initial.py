@@ -40,6 +40,7 @@ class Migration(migrations.Migration):
                 ("is_active", models.BooleanField(default=True)),
                 ("is_service", models.BooleanField(default=False)),
                 ("is_site_admin", models.BooleanField(default=False)),
+                ("removals", models.IntegerField(default=0)),
             ],
             options={
                 "ordering": ["name", "email"],
@@ -52,6 +53,7 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100)),
                 ("kind", models.CharField(choices=[("sponsor", "Sponsor"), ("cro", "CRO")], max_length=10)),
                 ("share_benchmarks", models.BooleanField(default=False)),
+                ("requires_second_factor", models.BooleanField(default=False)),
                 ("partners", models.ManyToManyField(blank=True, to="accounts.organization")),
             ],
             options={
