@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.urls import reverse
 from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -19,6 +21,17 @@ class StudyView(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.access = open_study(signed_in(request), kwargs["study_id"])
+
+
+class Unknown(APIView):
+    """Any other URL under the API's root."""
+
+    schema = None
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        slash = "" if request.path.endswith("/") else " Every URL ends with a slash."
+        raise NotFound(f"The API has no such URL.{slash} They are all listed at {reverse('api-docs')}.")
 
 
 def valid(serializer: type[serializers.Serializer], request: Request, **options: Any) -> dict[str, Any]:
@@ -50,6 +63,10 @@ class CountsSerializer(serializers.Serializer):
     withdrawn = serializers.IntegerField()
     skipped = serializers.IntegerField()
     needs_reason = serializers.BooleanField(help_text="Whether it corrects or withdraws stored rows.")
+
+
+class WrittenSerializer(CountsSerializer):
+    version = serializers.IntegerField(help_text="The study's version after this write.")
 
 
 def answers(body: Any, status: int = 200) -> dict[Any, Any]:

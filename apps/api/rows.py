@@ -3,17 +3,19 @@
 from functools import cache
 from typing import Any
 
+from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from apps.api.base import CountsSerializer, StudyView, answers, page_of, valid
+from apps.api import retries
+from apps.api.base import StudyView, WrittenSerializer, answers, page_of, valid
+from apps.api.formats import wants_csv
 from apps.records import listing
 from apps.records.columns import Column
 from apps.records.datasets import Dataset
-from apps.records.ingest import ingest
 from apps.records.planning import Write
 from apps.records.problems import Rejected, problem
 from apps.records.table import Table
@@ -50,24 +52,36 @@ class WriteSerializer(serializers.Serializer):
         default="", allow_blank=True, max_length=500, help_text="Needed to correct or withdraw."
     )
     dry_run = serializers.BooleanField(default=False, help_text="Check and count, and store nothing.")
+    seen_version = serializers.IntegerField(
+        default=None,
+        allow_null=True,
+        min_value=0,
+        help_text="The study's version when you last read it. The answer is 409 if this would change a newer row.",
+    )
 
 
 class Rows(StudyView):
     dataset: Dataset
 
-    def get(self, request: Request, study_id: int) -> Response:
+    def get(self, request: Request, study_id: int) -> HttpResponse:
+        if wants_csv(request):
+            response = listing.as_csv(self.access, self.dataset, request.query_params)
+            response["Study-Version"] = self.access.study.version
+            return response
         page = listing.page(self.access, self.dataset, request.query_params, PAGE_SIZE)
+        rows = [to_json(self.dataset, row) for row in page.rows]
+        if "changed_since" in request.query_params:
+            rows = [{**shown, "withdrawn": row["withdrawn"]} for shown, row in zip(rows, page.rows, strict=True)]
         following = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
-        return Response({"next": following, "results": [to_json(self.dataset, row) for row in page.rows]})
+        return Response({"version": page.version, "next": following, "results": rows})
 
     def post(self, request: Request, study_id: int) -> Response:
         self.dataset.require_writer(self.access)
         body = valid(WriteSerializer, request)
         if not {"rows", "withdraw"} & set(request.data):
             raise Rejected(problem("Send `rows`, `withdraw` or both."))
-        write = Write(self.access, self.dataset, body["rows"], body["withdraw"], body["reason"])
-        done = ingest(write, dry_run=body["dry_run"])
-        return Response({**done.counts, "needs_reason": done.needs_reason})
+        dry_run = body.pop("dry_run")
+        return Response(retries.write_once(request, Write(self.access, self.dataset, **body), dry_run=dry_run))
 
 
 def to_json(dataset: Dataset, row: dict[str, Any]) -> dict[str, Any]:
@@ -93,13 +107,19 @@ def row_serializer(dataset: Dataset, keys_only: bool = False) -> type[serializer
 
 
 def list_schema(dataset: Dataset) -> Any:
+    withdrawn = serializers.BooleanField(required=False, help_text="Only with `changed_since`.")
+    row = type(f"{dataset.model.__name__}ListedSerializer", (row_serializer(dataset),), {"withdrawn": withdrawn})
+    version = serializers.IntegerField(help_text="The study's version that every page of this list shows.")
+    since = OpenApiParameter(
+        "changed_since", int, description="An earlier list's `version`: only later changes, withdrawals included."
+    )
     return extend_schema(
         summary=f"List the current {dataset.title.lower()}",
         description=f"{dataset.about} Any column is a filter.",
         operation_id=f"{dataset.name}_list",
         tags=[dataset.name],
-        parameters=[OpenApiParameter(name) for name in (*dataset.key, "cursor")],
-        responses=answers(page_of(dataset.model.__name__, row_serializer(dataset))),
+        parameters=[*(OpenApiParameter(name) for name in (*dataset.key, "cursor")), since],
+        responses=answers(page_of(dataset.model.__name__, row, version=version)),
     )
 
 
@@ -114,7 +134,8 @@ def view_of(dataset: Dataset) -> type[Rows]:
         operation_id=f"{dataset.name}_write",
         tags=[dataset.name],
         request=type(f"{dataset.model.__name__}WriteSerializer", (WriteSerializer,), body),
-        responses=answers(CountsSerializer),
+        parameters=[retries.PARAMETER],
+        responses=answers(WrittenSerializer),
     )
     view = type(f"{dataset.model.__name__}Rows", (Rows,), {"dataset": dataset})
     return extend_schema_view(get=list_schema(dataset), post=write_schema)(view)

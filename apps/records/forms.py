@@ -24,13 +24,16 @@ class WriteForm(forms.Form):
         try:
             ingest(write)
         except Rejected as rejected:
-            for found in rejected.problems:
-                if found.column == "reason":
-                    self.fields["reason"].widget = forms.TextInput()
-                shown = found.column in self.fields and not self.fields[found.column].widget.is_hidden
-                self.add_error(found.column if shown else None, found.message)
+            self.show(rejected)
             return False
         return True
+
+    def show(self, rejected: Rejected) -> None:
+        for column, message in dict.fromkeys((found.column, found.message) for found in rejected.problems[:100]):
+            if column == "reason":
+                self.fields["reason"].widget = forms.TextInput()
+            shown = column in self.fields and not self.fields[column].widget.is_hidden
+            self.add_error(column if shown else None, message)
 
 
 class RecordForm(WriteForm):

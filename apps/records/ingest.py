@@ -3,14 +3,17 @@
 from django.db import transaction
 from django.dispatch import Signal
 
-from apps.records import sql
+from apps.records import sql, store
+from apps.records.keys import key_words, positions
 from apps.records.models import Batch
 from apps.records.planning import Plan, Write, plan
-from apps.records.problems import Problem, Rejected, problem
+from apps.records.problems import Conflict, Problem, Rejected, problem
 from apps.studies.models import Study
 
 #: Sent with `batch`, inside its transaction.
 batch_added = Signal()
+#: Sent with `plan`, inside its transaction, even if it changed nothing.
+plan_applied = Signal()
 
 
 def ingest(write: Write, *, dry_run: bool = False) -> Plan:
@@ -22,22 +25,38 @@ def ingest(write: Write, *, dry_run: bool = False) -> Plan:
 
 def accept(planned: Plan, *, dry_run: bool = False) -> None:
     """Raise `Rejected` unless the plan can be applied. A dry run is how a user learns that a reason is needed."""
+    if not planned.is_rejected and (overtaken := _overtaken(planned)):
+        raise Conflict(*overtaken)
     lacks_reason = planned.needs_reason and not planned.write.reason.strip() and not dry_run
     if planned.is_rejected or lacks_reason:
         raise Rejected(*planned.problems, *([_reason_problem(planned)] if lacks_reason else []))
 
 
+def locked(study_id: int) -> Study:
+    """The study, which nobody else can write to until this transaction ends."""
+    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+
+
+def renewed(planned: Plan, study: Study) -> Plan:
+    """The plan, or a fresh one if the locked study has moved since."""
+    return planned if study.version == planned.version else plan(planned.write)
+
+
 @transaction.atomic
 def apply(planned: Plan) -> Plan:
-    """Commit the plan, or a fresh one if the study has moved since. Return the one that was committed."""
-    write, dataset = planned.write, planned.write.dataset
-    study = Study.objects.select_for_update(no_key=True).get(pk=write.access.study.pk)
-    if study.version != planned.version:
-        planned = plan(write)
+    """Commit the `renewed` plan, and return it."""
+    study = locked(planned.write.access.study.pk)
+    planned = renewed(planned, study)
     accept(planned)
+    if planned.writes:
+        _append(planned, study)
+    plan_applied.send(Plan, plan=planned)
+    return planned
+
+
+def _append(planned: Plan, study: Study) -> None:
+    write, dataset = planned.write, planned.write.dataset
     written, removed = planned.change.written, planned.change.removed
-    if not len(written) and not len(removed):
-        return planned
     study.version += 1
     study.dataset_versions[dataset.name] = study.version
     study.save(update_fields=["version", "dataset_versions"])
@@ -49,6 +68,7 @@ def apply(planned: Plan) -> Plan:
         reason=write.reason.strip(),
         source=write.source,
         file_id=write.file_id,
+        undoes=write.undoes,
         **{name: planned.counts[name] for name in ("added", "changed", "withdrawn")},
     )
     with sql.no_collection():
@@ -58,7 +78,25 @@ def apply(planned: Plan) -> Plan:
     for name, kind in dataset.terms.items():
         planned.spellings.store(kind, written[name].unique())
     batch_added.send(Batch, batch=batch)
-    return planned
+
+
+def _overtaken(planned: Plan) -> list[Problem]:
+    """A problem for each row that the plan would change, and that was written after its sender last looked."""
+    write, change, dataset = planned.write, planned.change, planned.write.dataset
+    if write.seen_version is None or write.seen_version >= planned.version or not planned.writes:
+        return []
+    since = store.newest(dataset, write.access.study.pk, planned.version).filter(batch__gt=write.seen_version)
+    newer = sql.fetch(since, [*dataset.key, "batch"])
+    found = []
+    for rows in (change.written, change.removed):
+        at = positions(dataset, rows, newer)
+        for row, (*key, version) in zip(rows["row"][at >= 0], newer.to_numpy()[at[at >= 0]], strict=True):
+            message = (
+                f"Version {version} changed this {dataset.noun}, and this write dates from version "
+                f"{write.seen_version}, so it would undo that. If you mean to, send it as a new write, with a new reason."
+            )
+            found.append(problem(message, row, value=key_words(dataset, key)))
+    return found
 
 
 def _reason_problem(planned: Plan) -> Problem:

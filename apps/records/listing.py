@@ -1,28 +1,45 @@
 """Pages of current rows in key order. A cursor fixes the version, so that writes between pages change nothing."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 from django.core import signing
 from django.db.models import QuerySet
+from django.http import HttpResponse
 
 from apps.records import sql, store
+from apps.records.columns import Column
 from apps.records.datasets import Dataset
+from apps.records.downloads import csv_response
+from apps.records.models import Record
 from apps.records.problems import Rejected, problem
+from apps.records.sheet import Values, distinct, objects
 from apps.records.terms import Spellings
 from apps.studies.access import Access
+
+_WITHDRAWN = Column.of(Record._meta.get_field("withdrawn"))
 
 
 @dataclass(frozen=True)
 class Page:
     rows: list[dict[str, Any]]
     cursor: str | None
+    #: The study's version that all pages of this list show.
+    version: int
 
 
 def matching(access: Access, dataset: Dataset, filters: Mapping[str, Any], version: int | None = None) -> QuerySet:
-    """Current rows whose columns equal the filters, which are spelled as in a file."""
-    rows = store.rows_for(access, dataset, version).order_by(*dataset.key)
+    """Current rows whose columns equal the filters, which are spelled as in a file.
+
+    With the filter `changed_since`, they are the rows written after that version, withdrawals included.
+    """
+    dataset.require_reader(access)
+    rows = store.newest(dataset, access.study.pk, access.study.version if version is None else version)
+    since = _changed_since(access, filters)
+    rows = (rows.filter(withdrawn=False) if since is None else rows.filter(batch__gt=since)).order_by(*dataset.key)
     wanted = {name: filters[name].strip() for name in dataset.columns if filters.get(name, "").strip()}
     spellings = Spellings(access.study.pk, [kind for name, kind in dataset.terms.items() if name in wanted])
     for name, cell in wanted.items():
@@ -34,8 +51,18 @@ def matching(access: Access, dataset: Dataset, filters: Mapping[str, Any], versi
     return rows
 
 
+def _changed_since(access: Access, filters: Mapping[str, Any]) -> int | None:
+    if "changed_since" not in filters:
+        return None
+    given = filters["changed_since"]
+    if not re.fullmatch(r"[0-9]{1,9}", given) or int(given) > access.study.version:
+        advice = f"Use the `version` of an earlier list: a whole number from 0 to {access.study.version}."
+        raise Rejected(problem(advice, column="changed_since", value=given))
+    return int(given)
+
+
 def page(access: Access, dataset: Dataset, query: Mapping[str, Any], size: int) -> Page:
-    """One page of `matching` rows, each with its `id` and `batch`, starting after the query's `cursor`."""
+    """One page of `matching` rows, each with its `id`, `batch` and `withdrawn`, starting after the query's `cursor`."""
     signer = signing.Signer(salt=f"rows:{access.study.pk}:{dataset.name}")
     try:
         version, last_id = signer.unsign_object(query["cursor"]) if query.get("cursor") else (access.study.version, 0)
@@ -45,11 +72,20 @@ def page(access: Access, dataset: Dataset, query: Mapping[str, Any], size: int) 
     if last_id:
         last_key = store.all_rows(dataset, access.study.pk).values_list(*dataset.key).get(pk=last_id)
         rows = rows.filter(sql.after(dataset.model, dataset.key, last_key))
-    found = list(rows.values("id", *dataset.columns, "batch")[: size + 1])
-    return Page(found[:size], signer.sign_object([version, found[size - 1]["id"]]) if len(found) > size else None)
+    found = list(rows.values("id", *dataset.columns, "batch", "withdrawn")[: size + 1])
+    cursor = signer.sign_object([version, found[size - 1]["id"]]) if len(found) > size else None
+    return Page(found[:size], cursor, version)
 
 
-def as_cells(dataset: Dataset, rows: QuerySet) -> Iterator[list[str]]:
-    columns = dataset.columns.values()
-    for row in rows.values_list(*dataset.columns).iterator():
-        yield [column.to_cell(value) for column, value in zip(columns, row, strict=True)]
+def as_csv(access: Access, dataset: Dataset, filters: Mapping[str, Any]) -> HttpResponse:
+    """All `matching` rows, as a file that imports again. A list of changes also says which are withdrawals."""
+    names = [*dataset.columns, *(["withdrawn"] if "changed_since" in filters else [])]
+    with sql.no_collection():
+        rows = sql.fetch(matching(access, dataset, filters), names)
+        columns = [as_cells(dataset.columns.get(name, _WITHDRAWN), rows[name]) for name in names]
+        return csv_response(f"{access.study.code} {dataset.name}", names, zip(*columns, strict=True))
+
+
+def as_cells(column: Column, values: pd.Series) -> Values:
+    codes, uniques = distinct(values.to_numpy(dtype=object))
+    return objects([*map(column.to_cell, uniques), ""])[codes]

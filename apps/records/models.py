@@ -27,6 +27,8 @@ class Batch(models.Model):
     added = models.IntegerField()
     changed = models.IntegerField()
     withdrawn = models.IntegerField()
+    #: The version of the batch that this one takes back.
+    undoes = models.IntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "version"], name="batch_version")]

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from apps.records import sql, store
+from apps.records import sources, sql, store
 from apps.records.change import Change
 from apps.records.datasets import Dataset
-from apps.records.models import Batch
+from apps.records.keys import Indexes, agreeing, key_ids, positions
 from apps.records.problems import Problem, in_order, problem
 from apps.records.sheet import Mask, Sheet, distinct
 from apps.records.store import Stored
@@ -21,8 +21,6 @@ from apps.records.table import Table
 from apps.records.terms import Spellings
 from apps.studies.access import Access
 from apps.studies.models import Study
-
-Indexes = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -40,6 +38,12 @@ class Write:
     #: Store the good rows even if others are bad.
     skip_invalid: bool = False
     file_id: int | None = None
+    #: The withdrawals were worked out from a feed, so one that matches nothing is no mistake.
+    withdraw_if_stored: bool = False
+    #: The study's version when the write was made. It may not change what has been written since.
+    seen_version: int | None = None
+    #: The version of the batch that this write takes back.
+    undoes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Plan:
     write: Write
     version: int
     change: Change
+    #: The incoming rows as parsed, with which of them are valid.
+    sheet: Sheet
     spellings: Spellings
     unchanged: int
     skipped: Counter[str]
@@ -56,6 +62,15 @@ class Plan:
     @property
     def is_rejected(self) -> bool:
         return any(not (self.write.skip_invalid and found.row) for found in self.problems)
+
+    @property
+    def writes(self) -> bool:
+        return bool(len(self.change.written) or len(self.change.removed))
+
+    @property
+    def applied_version(self) -> int:
+        """The study's version once this plan has been applied."""
+        return self.version + self.writes
 
     @property
     def needs_reason(self) -> bool:
@@ -70,6 +85,13 @@ class Plan:
             "withdrawn": len(self.change.removed),
             "skipped": self.skipped.total(),
         }
+
+    @property
+    def digest(self) -> str:
+        """The same for two plans if they would store the same rows over the same rows, and skip as many."""
+        parts = (self.change.written, self.change.replaced, self.change.removed)
+        sums = [int(pd.util.hash_pandas_object(part, index=False).to_numpy().sum()) for part in parts]
+        return hashlib.sha256(repr((sums, self.counts)).encode()).hexdigest()
 
 
 def plan(write: Write) -> Plan:
@@ -90,13 +112,13 @@ class _Planner:
             Table({k: v for k, v in write.withdraw.cells.items() if k not in self.dataset.values}, write.withdraw.rows)
         )
         self.held = self._held_rows()
-        held_keys, self.keys, leaving_keys = key_ids(self.dataset, self.held, self.sheet, self.leaving)
+        held_keys, self.keys, leaving_keys = key_ids(self.dataset.key, self.held, self.sheet, self.leaving)
         position = np.full(len(self.held) + len(self.sheet) + len(self.leaving), -1)
         position[held_keys] = np.arange(len(self.held))
         #: For each incoming row and each withdrawal, its stored row, or -1.
         self.match: Indexes = position[self.keys]
         self.leaving_match: Indexes = position[leaving_keys]
-        clashing = np.isin(leaving_keys, self.keys[self.sheet.valid]) & self.leaving.valid
+        clashing = np.isin(leaving_keys, self.keys[~self.sheet.skipped]) & self.leaving.valid
         self.leaving.reject(clashing, self.dataset.key[0], "This write also sends that row. Do one or the other.")
 
     def plan(self) -> Plan:
@@ -116,19 +138,18 @@ class _Planner:
             if not (self.write.skip_invalid and objected.any()):
                 break
         self.problems += [found for found in change.problems if not found.row] + sheet.problems
-        self.problems += [
-            problem(f"Withdrawal {found.row or ''}: {found.message}", None, found.column, found.value)
-            for found in self.leaving.problems
-        ]
-        invalid = len(
-            {*sheet.rows[sheet.invalid].tolist(), *(found.row for found in self.write.rows.problems if found.row)}
-        )
+        if not self.write.withdraw_if_stored:
+            self.problems += map(_of_withdrawal, self.leaving.problems)
+        unreadable = {found.row for found in self.write.rows.problems if found.row}
+        invalid = int((sheet.invalid & ~sheet.skipped).sum()) + len(unreadable)
+        idle_withdrawals = len(self.leaving) - len(set(self.leaving_match[self.leaving.valid].tolist()) - {-1})
         return Plan(
             write=self.write,
             version=self.stored.version,
             change=change,
+            sheet=sheet,
             spellings=self.spellings,
-            unchanged=int((sheet.valid & same).sum() + (self.leaving.valid & (self.leaving_match < 0)).sum()),
+            unchanged=int((sheet.valid & same).sum()) + idle_withdrawals,
             skipped=sheet.skips + Counter(invalid=invalid),
             problems=in_order(self.problems),
         )
@@ -139,7 +160,7 @@ class _Planner:
         found = [problem(advice, column=name) for name in names if name not in (*self.dataset.columns, "batch")]
         if self.write.replace and not self.write.source:
             found.append(problem("Name the source whose rows this replaces.", column="source"))
-        if self.write.replace and self.write.skip_invalid and self.write.rows.problems:
+        if self.write.replace and self.write.skip_invalid and any(each.row for each in self.write.rows.problems):
             found.append(problem("Some rows can't be read, so there is no telling which stored rows the file lacks."))
         return found
 
@@ -194,30 +215,33 @@ class _Planner:
     def _withdrawn(self) -> Mask:
         removed = np.zeros(len(self.held), dtype=bool)
         if self.write.replace and self.write.source:
-            batches = Batch.objects.filter(study_id=self.stored.study_id, source=self.write.source)
-            removed |= self.held["batch"].isin(list(batches.values_list("version", flat=True))).to_numpy()
+            removed |= sources.came_from(self.write.source, self.dataset, self.stored.study_id, self.held)
             removed[self.match[(self.match >= 0) & (self.sheet.valid | self.sheet.invalid)]] = False
             removed &= ~self._might_be_meant()
         removed[self.leaving_match[self.leaving.valid & (self.leaving_match >= 0)]] = True
-        # Withdrawing a row twice is a harmless resend, but a key that was never stored is a mistake.
-        ever = store.all_rows(self.dataset, self.stored.study_id)
-        for index in np.flatnonzero(self.leaving.valid & (self.leaving_match < 0)):
-            if not ever.filter(**{name: self.leaving[name][index] for name in self.dataset.key}).exists():
-                self.leaving.reject_one(index, self.dataset.key[0], "No stored row has this key.")
+        if not self.write.withdraw_if_stored:
+            self._reject_unknown_keys()
         return removed
+
+    def _reject_unknown_keys(self) -> None:
+        """Withdrawing a row twice is a harmless resend, but a key that was never stored is a mistake."""
+        unmatched = self.leaving.valid & (self.leaving_match < 0)
+        if unmatched.any():
+            gone = store.all_rows(self.dataset, self.stored.study_id).filter(withdrawn=True)
+            never = positions(self.dataset, self.leaving, sql.fetch(gone, self.dataset.key)) < 0
+            self.leaving.reject(unmatched & never, self.dataset.key[0], "No stored row has this key.")
 
     def _might_be_meant(self) -> Mask:
         """Stored rows that agree with an invalid row on every key cell that could be read."""
+        sheet, key = self.sheet, self.dataset.key
         meant = np.zeros(len(self.held), dtype=bool)
-        unreadable = np.column_stack([self.sheet.bad[name] for name in self.dataset.key])
-        for pattern in np.unique(unreadable[unreadable.any(axis=1)], axis=0):
-            readable = [name for name, bad in zip(self.dataset.key, pattern, strict=True) if not bad]
-            known = self.sheet.frame((unreadable == pattern).all(axis=1))[readable]
-            meant |= (
-                pd.MultiIndex.from_frame(self.held[readable]).isin(pd.MultiIndex.from_frame(known))
-                if readable
-                else True
-            )
+        unsure = np.column_stack([sheet.bad[name] for name in key])
+        if unsure.any():
+            # An empty cell counts too: `normalize` might have filled it, had the rest of the key been readable.
+            unsure |= np.column_stack([sheet.empty(name) for name in key]) & unsure.any(axis=1, keepdims=True)
+        for pattern in np.unique(unsure[unsure.any(axis=1)], axis=0):
+            sure = [name for name, is_unsure in zip(key, pattern, strict=True) if not is_unsure]
+            meant |= agreeing(sure, self.held, sheet.frame((unsure == pattern).all(axis=1)))
         return meant
 
     def _change(self, written: Mask, removed: Mask) -> Change:
@@ -235,12 +259,7 @@ class _Planner:
         )
 
 
-def key_ids(dataset: Dataset, *parts: pd.DataFrame | Sheet) -> list[Indexes]:
-    """Number the rows of several tables so that equal keys, and only they, get the same small number."""
-    ids = np.zeros(sum(map(len, parts)), dtype=np.intp)
-    for name in dataset.key:
-        values = np.concatenate([np.asarray(part[name], dtype=object) for part in parts])
-        if not np.equal(values, values[:1]).all():
-            codes, uniques = distinct(values)
-            ids = pd.factorize(ids * (len(uniques) + 1) + codes)[0]
-    return np.split(ids, np.cumsum([len(part) for part in parts[:-1]]))
+def _of_withdrawal(found: Problem) -> Problem:
+    """It has no row, so that `skip_invalid` can't pass over it, and nobody looks for it among the rows sent."""
+    place = f"Withdrawal {found.row}" if found.row else "Withdrawals"
+    return problem(f"{place}: {found.message}", None, found.column, found.value)

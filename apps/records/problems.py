@@ -36,3 +36,7 @@ class Rejected(Exception):
     def __init__(self, *problems: Problem) -> None:
         super().__init__(f"{len(problems)} problems")  # the problems may name subjects, so they stay out of logs
         self.problems = in_order(problems)
+
+
+class Conflict(Rejected):
+    """The input may be good, but it was made before a change that it would undo."""

@@ -23,18 +23,23 @@ def all_rows(dataset: Dataset, study_id: int) -> QuerySet:
 
 def current(dataset: Dataset, study_id: int, version: int) -> QuerySet:
     """The newest row of each key at or below `version`, unless that one is a withdrawal."""
-    return _standing(dataset, all_rows(dataset, study_id).filter(batch__lte=version))
+    return newest(dataset, study_id, version).filter(withdrawn=False)
 
 
-def _standing(dataset: Dataset, rows: QuerySet) -> QuerySet:
+def newest(dataset: Dataset, study_id: int, version: int) -> QuerySet:
+    """The newest row of each key at or below `version`, withdrawals included."""
+    return _newest(dataset, all_rows(dataset, study_id).filter(batch__lte=version))
+
+
+def _newest(dataset: Dataset, rows: QuerySet) -> QuerySet:
     same_key = {name: OuterRef(name) for name in ("study", *dataset.key)}
-    return rows.filter(~Exists(rows.filter(batch__gt=OuterRef("batch"), **same_key)), withdrawn=False)
+    return rows.filter(~Exists(rows.filter(batch__gt=OuterRef("batch"), **same_key)))
 
 
 def rows_across(accesses: Collection[Access], dataset: Dataset) -> QuerySet:
     """The current rows of those of several studies in which the user may see them."""
     studies = [access.study.pk for access in accesses if dataset.readable(access)]
-    return _standing(dataset, dataset.model._default_manager.all()).filter(study__in=studies)
+    return _newest(dataset, dataset.model._default_manager.all()).filter(study__in=studies, withdrawn=False)
 
 
 def rows_for(access: Access, dataset: Dataset, version: int | None = None) -> QuerySet:

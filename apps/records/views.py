@@ -9,10 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.accounts.forms import posted
-from apps.records import datasets, listing, store
+from apps.records import datasets, listing, store, undoing
 from apps.records.datasets import DATASETS, Dataset
-from apps.records.downloads import attachment, csv_response
+from apps.records.downloads import attachment
 from apps.records.forms import RecordForm, WriteForm
+from apps.records.keys import key_words
 from apps.records.planning import Write
 from apps.records.problems import Rejected
 from apps.records.table import Table
@@ -32,6 +33,8 @@ def index(request: HttpRequest, access: Access) -> HttpResponse:
             "Settings": [entry for entry in listed if entry[0].is_setting],
         },
         "titles": {name: dataset.title for name, dataset in DATASETS.items()},
+        "writable": [name for name, dataset in DATASETS.items() if dataset.writable(access)],
+        "undone": undoing.undone(access.study.pk),
         "page": Paginator(store.batches_for(access), 25).get_page(request.GET.get("page")),
     }
     return render(request, "records/index.html", context)
@@ -60,9 +63,10 @@ def rows(request: HttpRequest, access: Access, name: str) -> HttpResponse:
 
 @study_view
 def export(request: HttpRequest, access: Access, name: str) -> HttpResponse:
-    dataset = datasets.named(name)
-    cells = listing.as_cells(dataset, listing.matching(access, dataset, request.GET))
-    return csv_response(f"{access.study.code} {name}", dataset.columns, cells)
+    try:
+        return listing.as_csv(access, datasets.named(name), request.GET)
+    except Rejected:
+        return redirect("dataset", access.study.pk, name)
 
 
 @study_view
@@ -107,7 +111,7 @@ def record(request: HttpRequest, access: Access, name: str, row_id: int) -> Http
     context = {
         "access": access,
         "dataset": dataset,
-        "name": " · ".join(filter(None, (dataset.columns[column].to_words(key[column]) for column in key))),
+        "name": key_words(dataset, key.values()),
         "withdrawn": latest["withdrawn"],
         "columns": [dataset.columns[column] for column in dataset.values],
         "history": _history(access, dataset, versions),
@@ -129,6 +133,26 @@ def _history(access: Access, dataset: Dataset, versions: list[dict[str, Any]]) -
         action = "Withdrawn" if row["withdrawn"] else "Added" if fresh else "Corrected"
         history.append({"batch": batch, "action": action, "cells": cells})
     return history
+
+
+@study_view
+def undo(request: HttpRequest, access: Access, version: int) -> HttpResponse:
+    batch = get_object_or_404(store.batches_for(access), version=version)
+    dataset = datasets.named(batch.dataset)
+    dataset.require_writer(access)
+    form = WriteForm(posted(request))
+    if form.is_valid():
+        try:
+            done, kept = undoing.undo(access, batch, form.cleaned_data["reason"])
+        except Rejected as rejected:
+            form.show(rejected)
+        else:
+            counts = done.counts
+            words = f"{counts['withdrawn']:,} withdrawn, {counts['added'] + counts['changed']:,} put back"
+            rest = f", {kept:,} left as a later change made them" if kept else ""
+            messages.success(request, f"Undid version {version}: {words}{rest}.")
+            return redirect("datasets", access.study.pk)
+    return render(request, "records/undo.html", {"access": access, "batch": batch, "dataset": dataset, "form": form})
 
 
 @study_view

@@ -36,6 +36,7 @@ class Migration(migrations.Migration):
                 ("added", models.IntegerField()),
                 ("changed", models.IntegerField()),
                 ("withdrawn", models.IntegerField()),
+                ("undoes", models.IntegerField(null=True)),
                 (
                     "study",
                     models.ForeignKey(
