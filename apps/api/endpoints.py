@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.api import retries
 from apps.api.base import StudyView, answers
 from apps.api.rows import Rows, list_schema, row_serializer, to_json
 from apps.reads.datasets import ENDPOINTS
@@ -39,13 +40,14 @@ class Endpoints(Rows):
         summary="Add or correct an endpoint",
         tags=["endpoints"],
         request=EndpointWriteSerializer,
+        parameters=[retries.PARAMETER],
         responses=answers(EndpointSerializer, 201),
     )
     def post(self, request: Request, study_id: int) -> Response:
         row = dict(request.data)
         reason = _REASON.run_validation(row.pop("reason", ""))
         table = Table.of([row])
-        ingest(Write(self.access, ENDPOINTS, table, reason=reason))
+        retries.write_once(request, Write(self.access, ENDPOINTS, table, reason=reason))
         return Response(_stored(self.access, table.cells["key"][0] or ""), status=201)
 
 

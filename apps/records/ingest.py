@@ -93,7 +93,7 @@ def _overtaken(planned: Plan) -> list[Problem]:
         for row, (*key, version) in zip(rows["row"][at >= 0], newer.to_numpy()[at[at >= 0]], strict=True):
             message = (
                 f"Version {version} changed this {dataset.noun}, and this write dates from version "
-                f"{write.seen_version}, so it would undo that. If you mean to, send it as a new write, with a new reason."
+                f"{write.seen_version}, so it would undo that. If you mean to, send it anew with another reason."
             )
             found.append(problem(message, row, value=key_words(dataset, key)))
     return found

@@ -1,7 +1,7 @@
 """Pages of current rows in key order. A cursor fixes the version, so that writes between pages change nothing."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from apps.records.datasets import Dataset
 from apps.records.downloads import csv_response
 from apps.records.models import Record
 from apps.records.problems import Rejected, problem
-from apps.records.sheet import Values, distinct, objects
+from apps.records.sheet import distinct, objects
 from apps.records.terms import Spellings
 from apps.studies.access import Access
 
@@ -80,12 +80,16 @@ def page(access: Access, dataset: Dataset, query: Mapping[str, Any], size: int) 
 def as_csv(access: Access, dataset: Dataset, filters: Mapping[str, Any]) -> HttpResponse:
     """All `matching` rows, as a file that imports again. A list of changes also says which are withdrawals."""
     names = [*dataset.columns, *(["withdrawn"] if "changed_since" in filters else [])]
+    rows = as_cells(dataset, matching(access, dataset, filters), names)
+    return csv_response(f"{access.study.code} {dataset.name}", names, rows)
+
+
+def as_cells(dataset: Dataset, rows: QuerySet, names: Sequence[str] = ()) -> Iterator[Sequence[str]]:
     with sql.no_collection():
-        rows = sql.fetch(matching(access, dataset, filters), names)
-        columns = [as_cells(dataset.columns.get(name, _WITHDRAWN), rows[name]) for name in names]
-        return csv_response(f"{access.study.code} {dataset.name}", names, zip(*columns, strict=True))
+        found = sql.fetch(rows, names or list(dataset.columns))
+    return zip(*(column_cells(dataset.columns.get(name, _WITHDRAWN), found[name]) for name in found), strict=True)
 
 
-def as_cells(column: Column, values: pd.Series) -> Values:
+def column_cells(column: Column, values: pd.Series) -> list[str]:
     codes, uniques = distinct(values.to_numpy(dtype=object))
-    return objects([*map(column.to_cell, uniques), ""])[codes]
+    return objects([*map(column.to_cell, uniques), ""])[codes].tolist()
