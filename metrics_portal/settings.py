@@ -1,5 +1,6 @@
 """Settings. Everything an operator can change is an environment variable, listed in docs/operations.md."""
 
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -37,6 +38,22 @@ REDIS_URL = real("REDIS_URL")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PORTAL_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PORTAL_URL] if PORTAL_URL else []
 
+LISTEN = env.str("PORTAL_LISTEN", "") or "127.0.0.1:8000"
+WEB_WORKERS = int(env.str("PORTAL_WEB_WORKERS", "") or 2)
+
+# Behind a TLS proxy
+
+BEHIND_TLS = PORTAL_URL.startswith("https:")
+if BEHIND_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    SECURE_SSL_HOST = urlsplit(PORTAL_URL).netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+# Counted from the right of X-Forwarded-For, since a client can write whatever it likes on the left.
+ALLAUTH_TRUSTED_PROXY_COUNT = int(real("PORTAL_PROXIES") or BEHIND_TLS)
+
+# The database
+
 if real("DATABASE_URL"):
     DATABASES = {"default": env.db("DATABASE_URL")}
 else:
@@ -46,8 +63,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["OPTIONS"] = {
         "timeout": 30,
         "transaction_mode": "IMMEDIATE",
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-65536",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-65536; "
+        "PRAGMA journal_size_limit=67108864",
     }
+else:
+    # libpq would wait for minutes on a host that has vanished. Options in the URL win.
+    impatient = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 2}
+    DATABASES["default"]["OPTIONS"] = impatient | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
@@ -83,8 +105,10 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "metrics_portal.health.Probes",
+    "metrics_portal.middleware.log_requests",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "metrics_portal.assets.StaticFiles",
     "csp.middleware.CSPMiddleware",
     "metrics_portal.middleware.no_store",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -118,6 +142,10 @@ FORM_RENDERER = "metrics_portal.forms.Renderer"
 STATIC_URL = "/static/"
 PLOTLY_PACKAGE = Path(getattr(find_spec("plotly"), "origin", "")).parent
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", PLOTLY_PACKAGE / "package_data")]
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "metrics_portal.assets.VersionedStorage"},
+}
 WHITENOISE_USE_FINDERS = True
 
 LANGUAGE_CODE = "en-gb"
@@ -130,8 +158,10 @@ FORMAT_MODULE_PATH = "metrics_portal.formats"
 # Cookies ignore the port, so a demo beside a real portal needs its own names.
 SESSION_COOKIE_NAME = "demo_session" if DEMO else "portal_session"
 CSRF_COOKIE_NAME = "demo_csrf" if DEMO else "portal_csrf"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PORTAL_URL.startswith("https:")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BEHIND_TLS
 vars().update(environ.Env.email_url_config(real("EMAIL_URL") or "dummymail://"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = real("PORTAL_EMAIL_FROM") or f"portal@{urlsplit(PORTAL_URL).hostname or 'localhost'}"
 CACHES = {
     # Limits on failed sign-ins must hold across processes; the API's throttle must never wait for a write.
     "default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "portal_cache"},
@@ -163,8 +193,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["apps.api.parsers.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "apps.api.formats.Negotiation",
     "DEFAULT_THROTTLE_CLASSES": ["apps.api.auth.Throttle"],
-    "DEFAULT_THROTTLE_RATES": {"user": env.str("PORTAL_API_RATE", "200/second")},
+    "DEFAULT_THROTTLE_RATES": {"user": env.str("PORTAL_API_RATE", "") or "200/second"},
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "apps.api.errors.handle",
     "URL_FORMAT_OVERRIDE": None,
@@ -176,29 +207,41 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": ["apps.api.formats.describe"],
 }
 
-# Workers. A message only wakes one, so publishing gives up quickly rather than hold a request.
+# Workers. A message only wakes one, so a lost message isn't worth a retry.
 
+LEASE_SECONDS = float(env.str("PORTAL_LEASE_SECONDS", "") or 20)
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"socket_timeout": 0.25, "socket_connect_timeout": 0.25, "max_retries": 0}
-    if REDIS_URL
-    else {"polling_interval": 0.01}
+    {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0} if REDIS_URL else {"polling_interval": 0.01}
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
-CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
+# Logs: quiet text for a person at a terminal, and JSON with a line for each request and job for a collector.
+
+WATCHED = DEMO or sys.stderr.isatty()
+LOG_LEVEL = env.str("PORTAL_LOG_LEVEL", "").upper() or ("WARNING" if WATCHED else "INFO")
+LOG_FORMAT = env.str("PORTAL_LOG_FORMAT", "").lower() or ("text" if WATCHED else "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "json": {"()": "metrics_portal.logs.JsonFormatter"},
+        "text": {"()": "metrics_portal.logs.TextFormatter"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # A refused request's path may hold an invitation or reset link.
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "apps": {"level": LOG_LEVEL},
+        "metrics_portal": {"level": LOG_LEVEL},
+        # Django's own handlers would mail an error's request, and every refusal already has a line of ours.
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
 }

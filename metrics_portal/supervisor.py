@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -12,6 +13,8 @@ from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
 from django.db import connections
+
+from metrics_portal.logs import capture_the_rest
 
 logger = logging.getLogger(__name__)
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -23,6 +26,7 @@ def supervise(parts: Mapping[str, Callable[[], None]]) -> None:
     # Forking shares the loaded libraries, so a part starts in milliseconds. It must not share a connection.
     connections.close_all()
     gc.freeze()
+    capture_the_rest()
     stopping = threading.Event()
     for number in STOP_SIGNALS:
         signal.signal(number, lambda *_: stopping.set())
@@ -56,4 +60,8 @@ def _run(part: Callable[[], None], supervisor: int) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     threading.Thread(target=end_with_supervisor, daemon=True).start()
-    part()
+    try:
+        part()
+    except Exception:
+        logger.exception("A part of the portal crashed")  # multiprocessing would print the error's message
+        sys.exit(1)

@@ -1,10 +1,8 @@
 from django.conf import settings
 from django.urls import include, path
 
-from metrics_portal.views import healthz
-
+handler500 = "metrics_portal.views.server_error"
 urlpatterns = [
-    path("healthz", healthz, name="healthz"),
     path("api/", include("apps.api.urls")),
     path("", include("apps.accounts.urls")),
     path("", include("apps.studies.urls")),

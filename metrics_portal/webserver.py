@@ -1,8 +1,21 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.urls import reverse
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+from metrics_portal.logs import capture_the_rest
+
+
+class PortalLog(Logger):
+    """Hands Gunicorn's messages to the portal's log. Its own handler would print a failed request's path."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
 
 
 class WebServer(BaseApplication):
@@ -10,11 +23,13 @@ class WebServer(BaseApplication):
 
     def __init__(self, **options: Any) -> None:
         self.options = {
-            "workers": 2,
-            "threads": 4,
+            "workers": settings.WEB_WORKERS,
+            # Most of them may be waiting for SQLite's write lock, and pages must still be served.
+            "threads": 8,
             "worker_class": "gthread",
             "graceful_timeout": 3,
             "loglevel": "warning",
+            "logger_class": PortalLog,
             "preload_app": True,
             "control_socket_disable": True,
             **options,
@@ -26,5 +41,7 @@ class WebServer(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> WSGIHandler:
-        reverse("healthz")  # imports every view now, rather than in each worker's first request
-        return WSGIHandler()
+        reverse("portfolio")  # imports every view now, rather than in each worker's first request
+        handler = WSGIHandler()
+        capture_the_rest()
+        return handler

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import transaction
 
 from apps.jobs.models import Job
+from apps.jobs.origin import request_id
 
 #: Each has workers of its own, so that a long import never holds up another study's results.
 QUEUES = IMPORTS, METRICS = ("imports", "metrics")
@@ -41,13 +42,21 @@ def enqueue(name: str, study_id: int | None, key: str, priority: int = URGENT) -
     """Call it inside the transaction that makes the work owed, so that neither commits without the other."""
     kind = KINDS[name]
     lane = f"{name}:{study_id}" if kind.in_order else f"{name}:{study_id}:{key}"
-    Job.objects.create(kind=name, queue=kind.queue, study_id=study_id, key=key, lane=lane, priority=priority)
+    Job.objects.create(
+        kind=name,
+        queue=kind.queue,
+        study_id=study_id,
+        key=key,
+        lane=lane,
+        priority=priority,
+        request_id=request_id.get(),
+    )
     if settings.REDIS_URL:
         transaction.on_commit(partial(wake, kind.queue))
 
 
 def wake(queue: str) -> None:
-    """Tell a worker to look for work. A lost message only delays it until the scheduler's next round."""
+    """Tell a worker to look for work. A lost message only delays it until a worker looks by itself."""
     from apps.jobs.tasks import send_wake_up
 
     send_wake_up(queue)

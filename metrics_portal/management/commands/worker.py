@@ -5,6 +5,7 @@ from django.core.management import BaseCommand
 
 from apps.jobs.queue import QUEUES
 from apps.jobs.worker import run_worker
+from metrics_portal.logs import capture_the_rest
 
 
 class Command(BaseCommand):
@@ -14,4 +15,5 @@ class Command(BaseCommand):
         parser.add_argument("queue", choices=QUEUES)
 
     def handle(self, *args: str, queue: str, **options: Any) -> None:
+        capture_the_rest()
         run_worker(queue)
