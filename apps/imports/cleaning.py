@@ -1,0 +1,84 @@
+"""Brings a draft's codes, dates and numbers into the spelling that its dataset parses."""
+
+import re
+from datetime import date, timedelta
+
+import numpy as np
+
+from apps.imports import grids, notation
+from apps.imports.drafts import Draft, filled
+from apps.records import cells
+from apps.records.sheet import Values
+
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|sd|std|min|max|count):?", re.IGNORECASE)
+_SERIAL = re.compile(r"([2-6]\d{4})(\.\d+)?")
+_SERIAL_ZERO = date(1899, 12, 30)
+
+
+def skip_summaries(draft: Draft) -> None:
+    """A total or a mean under the table is no subject."""
+    subjects, count = draft.ours("subject"), 0
+    while count < min(len(draft), 10) and _SUMMARY.fullmatch(subjects[-1 - count].strip()):
+        count += 1
+    if 0 < count < len(draft):
+        draft.skip(np.arange(len(draft)) >= len(draft) - count, "total or mean")
+
+
+def apply_codes(draft: Draft) -> None:
+    shape = draft.shape
+    for name in draft.cells:
+        if not (shape and shape.scope and name == shape.into):
+            draft.recode(name)
+    if shape and shape.finish:
+        shape.finish(draft)
+    for name, column in draft.dataset.columns.items():
+        if name not in draft.cells:
+            continue
+        # In other text, NA may be someone's initials or North America.
+        if not column.required and (column.kind != "text" or name in draft.dataset.key):
+            draft.cells[name] = _without_missing(draft.cells[name])
+        if column.kind in ("choice", "boolean"):
+            draft.check_codes(name, column.label, column.parse, list(column.choices) or ["yes", "no"])
+
+
+def _without_missing(values: Values) -> Values:
+    return grids.each(values, filled)
+
+
+def settle_dates(draft: Draft, is_workbook: bool) -> None:
+    names = [name for name in draft.cells if draft.dataset.columns[name].kind == "date"]
+    for name in names:
+        values = grids.each(draft.cells[name], _from_serial) if is_workbook else draft.cells[name]
+        partial = grids.where(values, cells.is_partial_day)
+        if partial.any() and not draft.dataset.columns[name].required:
+            label = draft.dataset.columns[name].label.lower()
+            example = values[partial][0]
+            draft.notes.append(f"The {label} is left empty in {partial.sum():,} row(s) where it is partial: {example}.")
+            values = np.where(partial, "", values)
+        draft.cells[name] = values
+    order = draft.mapping.get("date_order") or _order_in_titles([draft.columns.get(name, "") for name in names])
+    draft.cells.update(zip(names, notation.dates([draft.cells[name] for name in names], order), strict=True))
+
+
+def _from_serial(cell: str) -> str:
+    """A workbook's date that lost its format."""
+    found = _SERIAL.fullmatch(cell)
+    return (_SERIAL_ZERO + timedelta(int(found[1]))).isoformat() if found else cell
+
+
+def _order_in_titles(titles: list[str]) -> str:
+    """As in “Scan date (dd/mm/yyyy)”, if every date's title says the same."""
+    said = {
+        "dmy" if re.search(r"dd\Wmm", t, re.I) else "mdy" if re.search(r"\(mm\Wdd", t, re.I) else "" for t in titles
+    }
+    return said.pop() if len(said) == 1 else ""
+
+
+def settle_numbers(draft: Draft) -> None:
+    chosen = {name: slice(None) for name in draft.cells if draft.dataset.columns[name].kind == "number"} | draft.numeric
+    columns = [draft.cells[name][where] for name, where in chosen.items()]
+    settled = notation.numbers(columns, draft.mapping.get("decimal", ""), draft.grid.point_is_decimal)
+    for (name, where), before, after in zip(chosen.items(), columns, settled, strict=True):
+        if after is not before:
+            draft.cells[name] = draft.cells[name].copy()
+            draft.cells[name][where] = after

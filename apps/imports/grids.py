@@ -1,0 +1,163 @@
+"""Text cells under a header: what every format of file becomes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from itertools import chain, compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.imports import limits
+from apps.records import cells
+from apps.records.problems import Problem, problem
+from apps.records.sheet import Mask, Values, distinct, objects
+
+Knows = Callable[[str], bool]
+Records = list[list[str]]
+#: How far down a header is looked for.
+HEAD = 60
+
+
+@dataclass
+class Grid:
+    header: list[str]
+    columns: list[Values]
+    #: The number by which the user knows each row. It is negative for one that only earlier files hold.
+    rows: NDArray[np.int64]
+    header_row: int | None = None
+    #: Rows that could not be split into cells.
+    problems: list[Problem] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    #: False where the program that wrote the file may have grouped thousands with a point.
+    point_is_decimal: bool = True
+    #: What the file says that a column's codes stand for.
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: For a feed of changes, the same subjects' records as they stood before it.
+    before: Grid | None = None
+
+    @classmethod
+    def of(cls, records: Sequence[Mapping[str, str]], rows: Iterable[int], header: Iterable[str] = ()) -> Grid:
+        titles = list(dict.fromkeys(chain(header, chain.from_iterable(records))))
+        limits.check_shape(len(records), len(titles))
+        columns = [objects([record.get(title, "") for record in records]) for title in titles]
+        return cls(titles, columns, np.fromiter(rows, np.int64))
+
+
+@dataclass(frozen=True)
+class Page:
+    """A sheet, or a file in a zip. `grid` takes a test of column titles, by which it finds the header."""
+
+    name: str
+    grid: Callable[[Knows], Grid]
+    hidden: bool = False
+
+
+@dataclass(frozen=True)
+class File:
+    format: str
+    title: str
+    sheets: list[Page]
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, format: str, title: str, grid: Grid, notes: Sequence[str] = ()) -> File:
+        return cls(format, title, [Page("", lambda knows: grid)], notes)
+
+
+def plain(title: str) -> str:
+    """What two spellings of one title share: its letters and digits."""
+    return re.sub(r"[\W_]", "", cells.fold(title[:200]))
+
+
+def each(values: Values, change: Callable[[str], Any]) -> Values:
+    """Apply a function once to each distinct cell."""
+    codes, uniques = distinct(values)
+    return objects(map(change, uniques), len(uniques))[codes]
+
+
+def where(values: Values, test: Callable[[str], Any]) -> Mask:
+    return each(values, test).astype(bool)
+
+
+def same(value: str, count: int) -> Values:
+    return np.full(count, value, dtype=object)
+
+
+def as_text(value: Any) -> str:
+    """A typed cell as a person would have written it."""
+    if isinstance(value, float):
+        # 15 digits are all that a spreadsheet shows, and drop the noise of its arithmetic.
+        return "" if value != value else f"{value:.15g}" if abs(value) < 1e15 else f"{value:.0f}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, date | time):
+        return (value.date() if isinstance(value, datetime) and value.time() == time() else value).isoformat()
+    return "" if value is None else str(value)
+
+
+def texts(values: Iterable[Any]) -> list[str]:
+    return [value if value.__class__ is str else as_text(value) for value in values]
+
+
+def find_header(records: Records, knows: Knows) -> tuple[int, int]:
+    """The header's index and how many of its titles are known. Titles and notes above it are narrower than a table."""
+    head = [[cell for cell in record[: limits.MAX_COLUMNS] if cell.strip()] for record in records[:HEAD]]
+    widest = max(map(len, head), default=0)
+    known = {at: sum(map(knows, set(row))) for at, row in enumerate(head) if row}
+    best = max(known, key=lambda at: known[at], default=0)
+    if known.get(best, 0) < 2 or len(head[best]) * 4 < widest:
+        best = next((at for at in known if len(head[at]) * 2 > widest), 0)
+    return best, known.get(best, 0)
+
+
+def from_records(records: Records, knows: Knows) -> Grid:
+    """The table in a sheet's rows, which are numbered from 1."""
+    start, _ = find_header(records, knows)
+    header = [title.strip() for title in records[start]] if records else []
+    body, width = records[start + 1 :], len(header)
+    limits.check_shape(len(body), width)
+    grid = Grid(header, [], np.arange(start + 2, start + 2 + len(body)), start + 1)
+    used = np.ones(len(body), dtype=bool)
+    for at in np.flatnonzero(np.fromiter(map(len, body), np.intp, len(body)) != width):
+        record = body[at]
+        if any(map(str.strip, record[width:])):
+            message = f"The row has {len(record)} cells and the header {width}. Quote any cell that holds a separator."
+            grid.problems.append(problem(message, grid.rows[at]))
+            used[at] = False
+        elif len(record) == 1 and width > 2 and record[0].strip() and not record[0].startswith("#"):
+            grid.problems.append(problem(f"The row has 1 cell and the header {width}.", grid.rows[at], None, record[0]))
+            used[at] = False
+        body[at] = (record + [""] * width)[:width]
+    table = objects(chain.from_iterable(body), len(body) * width).reshape(len(body), width)
+    if width:
+        _drop_filler(grid, body, table[:, 0], used)
+    if not used.all():
+        table, grid.rows = table[used], grid.rows[used]
+    grid.columns = list(table.T)
+    grid.header = [
+        title or f"Column {at}" if (title or any(grid.columns[at - 1])) else "" for at, title in enumerate(header, 1)
+    ]
+    grid.columns = list(compress(grid.columns, grid.header))
+    grid.header = list(filter(None, grid.header))
+    return grid
+
+
+def _drop_filler(grid: Grid, body: Records, first: Values, used: Mask) -> None:
+    """Empty rows, comments, and the header again where files were joined. Their first cell gives them away."""
+    title = grid.header[0]
+    suspect = where(first, lambda cell: cell.strip("\ufeff \t\xa0") in ("", title) or cell[0] == "#")
+    for at in np.flatnonzero(suspect & used):
+        record = [cell.strip().lstrip("\ufeff") for cell in body[at]]
+        if record == grid.header:
+            grid.skipped["repeated header"] += 1
+        elif record[0].startswith("# ") and not any(record[1:]):
+            grid.skipped["comment"] += 1
+        elif any(record):
+            continue
+        used[at] = False

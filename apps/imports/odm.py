@@ -1,0 +1,215 @@
+"""CDISC ODM 1.3 ClinicalData, replayed in order into a table with a column for each item."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
+
+from apps.imports import limits
+from apps.imports.grids import File, Grid
+
+Attributes = dict[str, str]
+Key = tuple[str, str]
+#: The columns that say where a record sits. Its items follow them.
+PLACE = ["subject", "visit", "site", "StudyOID", "FormOID", "FormRepeatKey", "ItemGroupRepeatKey"]
+#: Each level's element, and the attributes that tell one from its siblings.
+_LEVELS = {
+    "SubjectData": (1, "SubjectKey", ""),
+    "StudyEventData": (2, "StudyEventOID", "StudyEventRepeatKey"),
+    "FormData": (3, "FormOID", "FormRepeatKey"),
+    "ItemGroupData": (4, "ItemGroupOID", "ItemGroupRepeatKey"),
+}
+
+
+@dataclass(slots=True)
+class Node:
+    """A subject, event, form or item group."""
+
+    name: str
+    #: Where the file being read last mentioned it, or 0.
+    line: int = 0
+    children: dict[Key, Node] = field(default_factory=dict)
+    items: dict[str, str] = field(default_factory=dict)
+
+
+def open_odm(content: bytes, earlier: Callable[[], Iterable[bytes]]) -> File:
+    feed = Feed()
+    feed.replay(content)
+    if not feed.has_data:
+        raise limits.refusal("This ODM file has no ClinicalData. Export the data, not only the study's design.")
+    if not feed.is_transactional:
+        return File.of("odm", "CDISC ODM snapshot", feed.grid(feed.touched))
+    # A change to one item means something only beside the rest of its record, which earlier files gave.
+    touched, past = feed.touched, Feed()
+    for file in earlier():
+        past.replay(file, only=touched)
+    before = past.grid(touched)
+    if past.has_data:
+        feed = past
+        feed.replay(content)
+    grid = feed.grid(touched)
+    grid.before = before
+    return File.of("odm", "CDISC ODM feed of changes", grid)
+
+
+@lru_cache(maxsize=256)
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]
+
+
+class Feed:
+    """The records that a series of files leaves standing."""
+
+    def __init__(self) -> None:
+        self.root = Node("")
+        self.oids: dict[str, None] = {}
+        self.has_data = self.is_transactional = False
+        self.touched: dict[Key, int] = {}
+        self._code_lists: dict[str, dict[str, str]] = defaultdict(dict)
+        self._coded: dict[str, str] = {}
+
+    def replay(self, content: bytes, only: Collection[Key] | None = None) -> None:
+        """Apply a file. With `only`, it is an earlier one, of which just those subjects matter."""
+        self.touched, self._only = {}, only
+        self._path = [self.root] * 5
+        self._study = self._parent_study = self._defining = self._code = ""
+        self._depth = self._count = self._last_line = 0
+        self._text: list[str] = []
+        self._keep: tuple[dict[str, str], str] | None = None
+        self._parser = parser = DefusedXMLParser(forbid_dtd=True).parser
+        parser.ordered_attributes = False
+        parser.DefaultHandlerExpand = parser.CharacterDataHandler = parser.CommentHandler = None
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        try:
+            parser.Parse(content.lstrip(), True)
+        except DefusedXmlException:
+            raise limits.refusal("This XML has a DOCTYPE, which ODM doesn't use. Export the data as ODM 1.3.") from None
+        except (ExpatError, LookupError, ValueError) as error:
+            raise limits.refusal(f"This XML is damaged or cut short ({error}). Export it again.") from None
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        self._depth += 1
+        name = _local(tag)
+        if self._depth > limits.MAX_DEPTH:
+            raise limits.refusal(f"This XML is nested more than {limits.MAX_DEPTH} deep.")
+        if self._depth == 1:
+            if name != "ODM":
+                raise limits.refusal(f"This XML holds “{name[:50]}”, not CDISC ODM. For a table, use CSV or xlsx.")
+            self.is_transactional = attributes.get("FileType") == "Transactional"
+        elif name.startswith("ItemData"):
+            self._item(name, attributes)
+        elif name in _LEVELS:
+            self._enter(name, attributes)
+        elif name == "SiteRef":
+            self._path[1].items["site"] = attributes.get("LocationOID", "")
+        elif name == "ClinicalData":
+            self.has_data = True
+            self._study = attributes.get("StudyOID", "")
+            self._parent_study = self._parent_study or self._study
+        else:
+            self._define(name, attributes)
+
+    def _end(self, tag: str) -> None:
+        self._depth -= 1
+        if self._keep:
+            self._keep[0][self._keep[1]] = "".join(self._text)
+            self._keep = self._parser.CharacterDataHandler = None
+
+    def _keep_text(self, into: dict[str, str], key: str) -> None:
+        self._keep, self._text = (into, key), []
+        self._parser.CharacterDataHandler = self._text.append
+
+    def _define(self, name: str, attributes: Attributes) -> None:
+        if name in ("ItemDef", "CodeList"):
+            self._defining, self._code = attributes.get("OID", ""), ""
+            if name == "ItemDef":
+                self.oids[self._defining] = None
+        elif name == "CodeListRef":
+            self._coded[self._defining] = attributes.get("CodeListOID", "")
+        elif name == "CodeListItem":
+            self._code = attributes.get("CodedValue", "")
+        elif name == "TranslatedText" and self._code:
+            self._keep_text(self._code_lists[self._defining], self._code)
+            self._code = ""
+
+    def _enter(self, name: str, attributes: Attributes) -> None:
+        level, oid, repeat = _LEVELS[name]
+        self._count += 1
+        limits.check_shape(self._count // 4, len(self.oids))
+        # Errors point to a line, unless the file was written on one.
+        line = self._last_line = max(self._parser.CurrentLineNumber, self._last_line + (level == 4))
+        key, path = (attributes.get(oid, ""), attributes.get(repeat, "1")), self._path
+        own = {_local(title): value for title, value in attributes.items() if "}" in title}
+        if level == 1:
+            # OpenClinica files each site under an OID of its own.
+            key = key[0], self._parent_study if "StudySubjectID" in own else self._study
+            self.touched[key] = line
+        elif level == 3 and path[2] is self.root:  # REDCap has no events in a classic project
+            path[2] = path[1].children.setdefault(("", "1"), Node(""))
+        siblings = path[level - 1].children
+        removed = attributes.get("TransactionType") == "Remove" or own.get("Status") in ("removed", "auto-removed")
+        if removed or (level == 1 and self._only is not None and key not in self._only):
+            siblings.pop(key, None)
+            node = Node("")
+        elif (node := siblings.get(key)) is None or (level == 3 and not self.is_transactional and not node.line):  # type: ignore[assignment]
+            node = siblings[key] = Node(_visit(own.get("UniqueEventName", key[0]), key[1]) if level == 2 else key[0])
+        if level == 1:
+            node.name = own.get("SubjectName") or own.get("StudySubjectID") or node.name
+        node.line = line if self._only is None else 0
+        path[level:] = [node] + [self.root] * (4 - level)
+
+    def _item(self, name: str, attributes: Attributes) -> None:
+        oid, items = attributes.get("ItemOID", ""), self._path[4].items
+        self.oids[oid] = None
+        if attributes.get("TransactionType") == "Remove" or attributes.get("IsNull") == "Yes":
+            items[oid] = ""
+        elif "Value" in attributes:
+            items[oid] = attributes["Value"]
+        elif name not in ("ItemData", "ItemDataBase64Binary", "ItemDataHexBinary"):
+            self._keep_text(items, oid)
+
+    def grid(self, subjects: dict[Key, int]) -> Grid:
+        records, rows = [], []
+        for key, mentioned in subjects.items():
+            subject = self.root.children.get(key) or Node("")
+            for event in subject.children.values():
+                for (form_oid, form_repeat), form in event.children.items():
+                    place = subject.name, event.name, subject.items.get("site", ""), key[1], form_oid, form_repeat
+                    for repeat, line, items in _records(form):
+                        records.append(items | dict(zip(PLACE, (*place, repeat), strict=True)))
+                        rows.append(line or -mentioned)
+        grid = Grid.of(records, rows, [*PLACE, *self.oids])
+        grid.labels = {oid: self._code_lists[codes] for oid, codes in self._coded.items()}
+        return grid
+
+
+def _visit(event: str, repeat: str) -> str:
+    if "[" in repeat:  # Rave's path of folders, such as YEAR1[1]/CYCLE1[2]
+        return repeat.replace("[1]", "")
+    return event if repeat in ("", "1") else f"{event} #{repeat}"
+
+
+def _records(form: Node) -> Iterator[tuple[str, int, dict[str, Any]]]:
+    """A row for each line of a form's logs. The groups that occur once, such as its heading, belong to every row."""
+    groups = [(key, group) for key, group in form.children.items() if group.items]
+    times = Counter(oid for (oid, _), _ in groups)
+    holders = Counter(item for _, group in groups for item in group.items)
+    common: dict[str, str] = {}
+    lines, touched = [], 0
+    for (oid, repeat), group in groups:
+        if times[oid] > 1 or any(holders[item] > 1 for item in group.items):
+            lines.append((repeat, group))
+        else:
+            common |= group.items
+            touched = touched or group.line
+    for repeat, group in lines:
+        yield repeat, group.line or touched, common | group.items
+    if common and not lines:
+        yield max((repeat for (_, repeat), _ in groups), key=lambda r: r not in ("0", "1")), touched, common

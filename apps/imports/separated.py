@@ -1,0 +1,78 @@
+"""CSV, TSV and Excel's Unicode text."""
+
+import csv
+import io
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+import charset_normalizer
+
+from apps.imports import grids, limits
+from apps.imports.grids import File, Grid, Knows, Page, Records
+from apps.records.downloads import inert
+
+SEPARATORS = ",;\t|"
+
+
+def decode(content: bytes) -> str:
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if decoded is None:
+        raise limits.refusal("This is not a kind of file that the portal reads. Save it as CSV (UTF-8) or xlsx.")
+    return str(decoded)
+
+
+def open_text(content: bytes) -> File:
+    limits.check_shape(max(content.count(b"\n"), content.count(b"\r")) - grids.HEAD, 1)
+    limits.check_shape(0, max(content[: 2**20].partition(b"\n")[0].partition(b"\r")[0].count(s) for s in b",;\t|"))
+    return File("delimited", "Delimited text", [Page("", partial(_grid, content))])
+
+
+def _grid(content: bytes, knows: Knows) -> Grid:
+    text = decode(content)
+    head = text[: 2**18]
+    if "\0" in head:
+        raise limits.refusal("This is not a text file. Save it as CSV (UTF-8) or xlsx.")
+    separator = max([s for s in SEPARATORS if s in head] or ", ", key=partial(_fit, head, knows))
+    limits.check_cells(text.count(separator))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    records: Records = []
+    try:
+        records.extend(reader)
+    except csv.Error as error:
+        advice = "Check the quotes in this row, and that the file is complete."
+        raise limits.refusal(f"This is not valid CSV: {error}. {advice}", len(records) + 1) from None
+    if len(records) > 2 and text[-1] not in "\r\n" and _is_cut(records):
+        raise limits.refusal(
+            "The file ends in the middle of a row, so it seems cut short. Send it again.", len(records)
+        )
+    grid = grids.from_records(records, knows)
+    grid.point_is_decimal = separator not in ";\t"
+    if "'" in text:
+        grid.columns = [grids.each(column, _unguarded) for column in grid.columns]
+    return grid
+
+
+def _fit(head: str, knows: Knows, separator: str) -> tuple[int, int, int]:
+    """The right separator gives known titles, and rows as wide as the header."""
+    records: Records = []
+    with suppress(csv.Error):
+        records.extend(islice(csv.reader(io.StringIO(head, newline=""), delimiter=separator), grids.HEAD))
+    if not records:
+        return 0, 0, 0
+    start, known = grids.find_header(records, knows)
+    width = len(records[start])
+    return known, Counter(map(len, records))[width] if width > 1 else 0, width
+
+
+def _is_cut(records: Records) -> bool:
+    """Whether the last row is shorter than all those just above it."""
+    above = [len(record) for record in records[-20:-1] if len(record) > 1]
+    last = records[-1]
+    return bool(above) and len(last) < min(above) and any(map(str.strip, last)) and not last[0].startswith("#")
+
+
+def _unguarded(cell: str) -> str:
+    """Drop the apostrophe that exports put before text that looks like a formula."""
+    return cell[1:] if cell.startswith("'") and inert(cell[1:]) == cell else cell
