@@ -1,5 +1,8 @@
+from functools import partial
+from hashlib import sha256
 from typing import Any
 
+from django.db import transaction
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -7,11 +10,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.api import retries
 from apps.api.base import CountsSerializer, ProblemSerializer, StudyView, answers, page_of, valid
 from apps.api.paging import NewestFirst
 from apps.imports import uploads
 from apps.imports.models import Status, Upload
 from apps.records.datasets import DATASETS
+from apps.records.ingest import locked
 
 
 class UploadSerializer(serializers.Serializer):
@@ -24,6 +29,13 @@ class UploadSerializer(serializers.Serializer):
         default="", allow_blank=True, max_length=100, help_text="A name for where it is from."
     )  # type: ignore[assignment]
     replace = serializers.BooleanField(default=False, help_text="Withdraw the source's rows that the file lacks.")
+    mapping = serializers.CharField(
+        default=None,
+        max_length=200_000,
+        help_text='JSON, such as {"columns": {"subject": "Patient"}, "constants": {"visit": "Week 8"}}. '
+        "Without it, a file from a named source gets the mapping last used for that source and the same columns.",
+    )
+    mapping_of = serializers.IntegerField(default=None, help_text="The id of an import whose mapping to use.")
 
 
 class ImportSummarySerializer(CountsSerializer):
@@ -36,19 +48,30 @@ class ImportSummarySerializer(CountsSerializer):
         Status.values, help_text="`rejected` is bad input; `failed` is the portal's fault."
     )
     percent = serializers.IntegerField()
+    source = serializers.CharField(allow_blank=True)  # type: ignore[assignment]
+    batch = serializers.IntegerField(allow_null=True, help_text="The version that it wrote, if it changed anything.")
+    rows = serializers.IntegerField(help_text="In the file: added + changed + unchanged + skipped + removals.")
+    removals = serializers.IntegerField(help_text="Rows that the file itself asks to withdraw.")
     error_count = serializers.IntegerField()
     skipped_by_cause = serializers.DictField(child=serializers.IntegerField())
     ignored_columns = serializers.ListField(child=serializers.CharField())
 
 
 class ImportSerializer(ImportSummarySerializer):
+    mapping = serializers.DictField(help_text="As given or saved.")
+    understood = serializers.DictField(help_text="How the file was read, and what is still open.")
+    preview = serializers.DictField(help_text="Of a dry run: the new subjects and labels, and the first changes.")
     errors = ProblemSerializer(many=True)  # type: ignore[assignment]
 
 
 def summary(upload: Upload) -> dict[str, Any]:
-    own = {name: getattr(upload, name) for name in ("id", "dataset", "created_at", "dry_run", "status", "percent")}
-    nothing = {**dict.fromkeys((*uploads.COUNTS, "error_count"), 0), "needs_reason": False}
-    return {**own, "file": upload.file.name, **nothing, "skipped_by_cause": {}, "ignored_columns": [], **upload.report}
+    names = ("id", "dataset", "created_at", "dry_run", "status", "percent", "source", "batch")
+    return {**{name: getattr(upload, name) for name in names}, "file": upload.file.name, **upload.outcome}
+
+
+def _in_full(upload: Upload) -> dict[str, Any]:
+    details = {name: getattr(upload, name) for name in Upload.DETAILS}
+    return {**summary(upload), "mapping": upload.mapping or {}, **details}
 
 
 @extend_schema(tags=["imports"])
@@ -63,17 +86,33 @@ class Imports(StudyView):
     )
     def get(self, request: Request, study_id: int) -> Response:
         paging = NewestFirst()
-        page = paging.paginate_queryset(uploads.uploads_for(self.access).defer("errors"), request) or []
+        page = paging.paginate_queryset(uploads.uploads_for(self.access).defer(*Upload.DETAILS), request)
         return paging.get_paginated_response([summary(upload) for upload in page])
 
-    @extend_schema(summary="Upload a file", request=UploadSerializer, responses=answers(ImportSerializer, 202))
+    @extend_schema(
+        summary="Upload a file",
+        request=UploadSerializer,
+        parameters=[retries.PARAMETER],
+        responses=answers(ImportSerializer, 202),
+    )
     def post(self, request: Request, study_id: int) -> Response:
         self.access.require_editor()
         options = valid(UploadSerializer, request)
         file, dataset = options.pop("file"), DATASETS[options.pop("dataset")]
+        dataset.require_writer(self.access)
         uploads.check_size(file.size)
-        upload = uploads.submit(access=self.access, dataset=dataset, name=file.name, content=file.read(), **options)
-        return Response({**summary(upload), "errors": []}, status=202)
+        content = file.read()
+        submit = partial(
+            uploads.submit, access=self.access, dataset=dataset, name=file.name, content=content, **options
+        )
+        if not request.headers.get(retries.HEADER, "").strip() or options["dry_run"]:
+            return Response(_in_full(submit()), status=202)
+        attempt = retries.Attempt.of(request, self.access, [dataset.name, sha256(content).hexdigest(), options])
+        with transaction.atomic():
+            locked(study_id)
+            if not (answer := attempt.earlier_answer()):
+                attempt.keep(answer := {"id": submit(is_new=True).pk})
+        return Response(_in_full(uploads.uploads_for(self.access).get(pk=answer["id"])), status=202)
 
 
 @extend_schema(tags=["imports"])
@@ -81,4 +120,4 @@ class OneImport(StudyView):
     @extend_schema(summary="See how an import went", responses=answers(ImportSerializer))
     def get(self, request: Request, study_id: int, upload_id: int) -> Response:
         upload = get_object_or_404(uploads.uploads_for(self.access), pk=upload_id)
-        return Response({**summary(upload), "errors": upload.errors})
+        return Response(_in_full(upload))

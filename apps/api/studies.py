@@ -16,6 +16,7 @@ from apps.records import store
 from apps.studies import details
 from apps.studies.access import Access, open_studies, visible_studies
 from apps.studies.models import Study
+from apps.trackers.copying import copy_settings
 
 
 class StudyChangeSerializer(serializers.ModelSerializer):
@@ -29,10 +30,23 @@ class StudyChangeSerializer(serializers.ModelSerializer):
 class StudySerializer(StudyChangeSerializer):
     sponsor = serializers.CharField(required=False, help_text="A CRO names the sponsor, which must be its partner.")
     cro = serializers.CharField(required=False, help_text="A sponsor names the CRO, which must be its partner.")
+    copy_settings_from = serializers.IntegerField(
+        required=False,
+        write_only=True,
+        help_text="The id of a study whose endpoints, targets and other settings to copy.",
+    )
     blinded = serializers.BooleanField(read_only=True, help_text="Whether the caller is.")
 
     class Meta(StudyChangeSerializer.Meta):
-        fields = ["id", *StudyChangeSerializer.Meta.fields, "sponsor", "cro", "blinded", "version"]
+        fields = [
+            "id",
+            *StudyChangeSerializer.Meta.fields,
+            "sponsor",
+            "cro",
+            "copy_settings_from",
+            "blinded",
+            "version",
+        ]
         read_only_fields = ["version"]
 
 
@@ -66,7 +80,7 @@ class Studies(APIView):
         if "code" in request.query_params:
             code = request.query_params["code"].strip()
             studies = studies.none() if "\x00" in code else studies.filter(code__iexact=code)
-        page = paging.paginate_queryset(studies.only("created_at"), request) or []
+        page = paging.paginate_queryset(studies.only("created_at"), request)
         chosen = studies.filter(pk__in=[study.pk for study in page]).order_by(*paging.ordering)
         return paging.get_paginated_response(described(open_studies(user, chosen)))
 
@@ -79,10 +93,15 @@ class Studies(APIView):
             raise serializers.ValidationError({own.kind: f"You can only create studies of {own}."})
         if own.other_kind not in fields:
             raise serializers.ValidationError({own.other_kind.value: "Name the other party."})
-        names = fields.pop("modalities", [])
+        names, model = fields.pop("modalities", []), fields.pop("copy_settings_from", None)
+        models = [] if model is None else open_studies(user, visible_studies(user).filter(pk=model))
+        if model is not None and not models:
+            raise serializers.ValidationError({"copy_settings_from": "You have no study with this id."})
         with transaction.atomic():
             access = details.create_study(actor=user, partner=fields.pop(own.other_kind), **fields)
             set_modalities(access, names)
+            if models:
+                copy_settings(models[0], access)
         return Response(_reread(access), status=201)
 
 

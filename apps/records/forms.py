@@ -30,7 +30,7 @@ class WriteForm(forms.Form):
 
     def show(self, rejected: Rejected) -> None:
         for column, message in dict.fromkeys((found.column, found.message) for found in rejected.problems[:100]):
-            if column == "reason":
+            if column == "reason" and column in self.fields:
                 self.fields["reason"].widget = forms.TextInput()
             shown = column in self.fields and not self.fields[column].widget.is_hidden
             self.add_error(column if shown else None, message)

@@ -53,8 +53,12 @@ class Plan:
     change: Change
     #: The incoming rows as parsed, with which of them are valid.
     sheet: Sheet
+    #: Which of `change.written` are corrections. They are in the order of `change.replaced`.
+    corrects: Mask
     spellings: Spellings
     unchanged: int
+    #: The withdrawals that the write names, as opposed to those that `replace` finds.
+    removals: int
     skipped: Counter[str]
     #: With `skip_invalid`, those that have a row were skipped.
     problems: list[Problem]
@@ -128,7 +132,8 @@ class _Planner:
         same = self._same_as_stored()
         removed = self._withdrawn()
         while True:
-            change = self._change(sheet.valid & ~same, removed)
+            written = sheet.valid & ~same
+            change = self._change(written, removed)
             if self.dataset.check:
                 self.dataset.check(change)
             self.problems += [found for found in change.problems if found.row]
@@ -142,14 +147,16 @@ class _Planner:
             self.problems += map(_of_withdrawal, self.leaving.problems)
         unreadable = {found.row for found in self.write.rows.problems if found.row}
         invalid = int((sheet.invalid & ~sheet.skipped).sum()) + len(unreadable)
-        idle_withdrawals = len(self.leaving) - len(set(self.leaving_match[self.leaving.valid].tolist()) - {-1})
+        removals = len(set(self.leaving_match[self.leaving.valid].tolist()) - {-1})
         return Plan(
             write=self.write,
             version=self.stored.version,
             change=change,
             sheet=sheet,
+            corrects=self.match[written] >= 0,
             spellings=self.spellings,
-            unchanged=int((sheet.valid & same).sum()) + idle_withdrawals,
+            unchanged=int((sheet.valid & same).sum()) + len(self.leaving) - removals,
+            removals=removals,
             skipped=sheet.skips + Counter(invalid=invalid),
             problems=in_order(self.problems),
         )

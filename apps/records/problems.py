@@ -1,7 +1,10 @@
 """What is wrong with a write, by source row."""
 
+import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class Problem(NamedTuple):
@@ -24,6 +27,15 @@ def problem(message: str, row: int | None = None, column: str | None = None, val
 def _printable(text: str, limit: int) -> str:
     text = text if len(text) <= limit else text[:limit] + "…"
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def storable(value: Any) -> Any:
+    """Text, or JSON that holds text, without the characters that PostgreSQL refuses."""
+    if isinstance(value, dict):
+        return {storable(key): storable(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [storable(inner) for inner in value]
+    return _UNSTORABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
 def in_order(problems: Iterable[Problem]) -> list[Problem]:
