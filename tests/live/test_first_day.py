@@ -77,6 +77,7 @@ def test_a_cro_enters_a_study_and_its_sponsor_sees_the_charts(portal, new_page, 
     go(cro, "Upload the reads")
     cro.locator("input[type=file]").set_input_files(tmp_path / "reads.csv")
     cro.get_by_role("button", name="Upload").click()
+    cro.get_by_role("button", name="Confirm the import").click()
     go(cro, "See the results", "Reader agreement")
     expect(cro.locator(".plot .heatmaplayer image")).to_be_visible()
 
