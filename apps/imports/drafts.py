@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -110,6 +111,14 @@ class Draft:
             self.skipped += Counter({cause: int((where & (self.rows > 0)).sum())})
             self.take(np.flatnonzero(~where))
 
+    def skip_by(self, causes: Values) -> None:
+        """Skip the rows that have a cause, such as the name of a test."""
+        leaving = causes != ""
+        if leaving.any():
+            for at, (cause, count) in enumerate(Counter(causes[leaving & (self.rows > 0)]).most_common()):
+                self.skipped[cause[:150] if at < CODES_SHOWN else "other causes"] += count
+            self.take(np.flatnonzero(~leaving))
+
     def block(self, message: str, column: str | None = None) -> None:
         if (found := problem(message, column=column)) not in self.blockers:
             self.blockers.append(found)
@@ -129,14 +138,14 @@ class Draft:
                 if name in fixed:
                     column[at::width] = fixed[name]
 
-    def recode(self, key: str, where: Mask | None = None) -> None:
+    def codes(self, key: str) -> dict[str, str]:
+        return {cells.fold(theirs): ours for theirs, ours in self.mapping.get("codes", {}).get(key, {}).items()}
+
+    def recode(self, name: str) -> None:
         """Apply the mapping's codes for a column, once."""
-        name = key.partition(":")[0]
-        codes = {cells.fold(theirs): ours for theirs, ours in self.mapping.get("codes", {}).get(key, {}).items()}
-        if codes and name in self.cells and key not in self._recoded:
-            recoded = grids.each(self.cells[name], lambda cell: codes.get(_code(cell, codes), cell))
-            self.cells[name] = recoded if where is None else np.where(where, recoded, self.cells[name])
-        self._recoded.add(key)
+        if (codes := self.codes(name)) and name in self.cells and name not in self._recoded:
+            self.cells[name] = grids.each(self.cells[name], partial(recoded, codes))
+        self._recoded.add(name)
 
     def check_codes(
         self, key: str, label: str, parse: cells.Parser, options: list[str], where: Mask | None = None
@@ -149,25 +158,25 @@ class Draft:
         lists = [self.grid.labels.get(title, {}) for title in titles]
         labels = lists[0] if lists and all(other == lists[0] for other in lists) else {}
         is_recoded = bool({key, name} & self.mapping.get("codes", {}).keys())
-        readable = {code: labels[code] for code in found if code in labels and _parses(parse, labels[code])}
+        readable = {code: labels[code] for code in found if code in labels and parses(parse, labels[code])}
         if is_recoded or len(readable) < len(found):
-            readable = {code: label for code, label in readable.items() if not _parses(parse, code)}
+            readable = {code: label for code, label in readable.items() if not parses(parse, code)}
         if readable:
             self.cells[name] = self.cells[name].copy()
             self.cells[name][chosen] = grids.each(self.cells[name][chosen], lambda cell: readable.get(cell, cell))
-        unknown = sorted({code.strip() for code in found[:5000] if code not in readable and not _parses(parse, code)})
+        unknown = sorted({code.strip() for code in found[:5000] if code not in readable and not parses(parse, code)})
         if unknown:
             codes = [code[:100] for code in unknown[:CODES_SHOWN]]
             self.unknown_codes.append({"key": key, "label": label, "codes": codes, "options": options})
 
 
-def _code(cell: str, codes: dict[str, str]) -> str:
+def recoded(codes: dict[str, str], cell: str) -> str:
     """A table that went through pandas has 2.0 for the code 2."""
     folded = cells.fold(cell)
-    return folded if folded in codes else folded.removesuffix(".0")
+    return codes.get(folded, codes.get(folded.removesuffix(".0"), cell))
 
 
-def _parses(parse: cells.Parser, cell: str) -> bool:
+def parses(parse: cells.Parser, cell: str) -> bool:
     try:
         parse(cell.strip())
     except ValueError:

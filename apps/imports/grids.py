@@ -11,6 +11,7 @@ from itertools import chain, compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from apps.imports import limits
@@ -18,7 +19,8 @@ from apps.records import cells
 from apps.records.problems import Problem, problem
 from apps.records.sheet import Mask, Values, distinct, objects
 
-Knows = Callable[[str], bool]
+#: Whether a title is known or, better, what it is known as.
+Knows = Callable[[str], bool | str]
 Records = list[list[str]]
 #: How far down a header is looked for.
 HEAD = 60
@@ -81,6 +83,27 @@ def each(values: Values, change: Callable[[str], Any]) -> Values:
     return objects(map(change, uniques), len(uniques))[codes]
 
 
+def groups(*columns: Values | NDArray[np.intp]) -> NDArray[np.intp]:
+    """Number the rows from 0, in order of appearance, so that those with equal cells share a number."""
+    ids = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        codes, uniques = pd.factorize(column)
+        ids = pd.factorize(ids * len(uniques) + codes)[0]
+    return ids
+
+
+def firsts(ids: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The first row of each group."""
+    return np.unique(ids, return_index=True)[1]
+
+
+def combined(change: Callable[..., Any], *columns: Values) -> Values:
+    """Apply a function once to each distinct combination of cells."""
+    ids = groups(*columns)
+    first = firsts(ids)
+    return objects(map(change, *(column[first] for column in columns)), len(first))[ids]
+
+
 def where(values: Values, test: Callable[[str], Any]) -> Mask:
     return each(values, test).astype(bool)
 
@@ -109,7 +132,11 @@ def find_header(records: Records, knows: Knows) -> tuple[int, int]:
     """The header's index and how many of its titles are known. Titles and notes above it are narrower than a table."""
     head = [[cell for cell in record[: limits.MAX_COLUMNS] if cell.strip()] for record in records[:HEAD]]
     widest = max(map(len, head), default=0)
-    known = {at: sum(map(knows, set(row))) for at, row in enumerate(head) if row}
+    known = {
+        at: len({title if (name := knows(title)) is True else name for title in row} - {False, ""})
+        for at, row in enumerate(head)
+        if row
+    }
     best = max(known, key=lambda at: known[at], default=0)
     if known.get(best, 0) < 2 or len(head[best]) * 4 < widest:
         best = next((at for at in known if len(head[at]) * 2 > widest), 0)

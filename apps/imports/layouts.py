@@ -5,7 +5,7 @@ import pandas as pd
 
 from apps.imports import grids, odm
 from apps.imports.drafts import Draft
-from apps.imports.registry import Layout, register
+from apps.imports.registry import ANY, Layout, register
 from apps.records.sheet import Values
 
 _EVENT = ("redcap_event_name", "Event Name")
@@ -66,9 +66,9 @@ def _only(groups: Values, values: Values, given: np.ndarray) -> Values:
 
 _REDCAP_COLUMNS = {"visit": _EVENT, "site": _SITE}
 register(
-    Layout("", "", tuple(odm.PLACE), {}, _odm, is_open=True, study="StudyOID"),
+    Layout("", ANY, tuple(odm.PLACE), {}, _odm, is_open=True, study="StudyOID"),
     *(
-        Layout("REDCap export", "", signature, _REDCAP_COLUMNS, _redcap, is_open=True)
+        Layout("REDCap export", ANY, signature, _REDCAP_COLUMNS, _redcap, is_open=True)
         for signature in [(_EVENT[0],), (_INSTRUMENT[0],), (_INSTRUMENT[1], _INSTANCE[1])]
     ),
 )

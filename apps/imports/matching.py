@@ -8,7 +8,7 @@ from apps.imports import grids, headers
 from apps.imports.drafts import Draft
 from apps.imports.grids import Knows, plain
 from apps.imports.mappings import Mapping
-from apps.imports.registry import Layout, registered
+from apps.imports.registry import ANY, Layout, registered
 from apps.records.datasets import Dataset
 
 
@@ -16,7 +16,7 @@ def knows(dataset: Dataset, mapping: Mapping) -> Knows:
     """A test for the titles that a header might have."""
     named = {*mapping.get("columns", {}).values(), *mapping.get("wide", ())}
     titles = set(map(plain, named.union(*(layout.signature for layout in registered().layouts)))) - {""}
-    return cache(lambda title: plain(title) in titles or headers.meaning(title, dataset) is not None)
+    return cache(lambda title: plain(title) in titles or (headers.meaning(title, dataset) or (0, ""))[1])
 
 
 def layout_of(header: list[str]) -> Layout | None:
@@ -28,14 +28,11 @@ def layout_of(header: list[str]) -> Layout | None:
 def match(draft: Draft) -> None:
     """The mapping comes first, then the layout's own columns, then names and synonyms."""
     dataset, layout = draft.dataset, layout_of(draft.grid.header)
-    if layout and layout.dataset not in ("", dataset.name):
+    if layout and layout.dataset not in (ANY, dataset.name):
         if not draft.mapping.get("columns"):
-            use = (
-                f"Import it as {layout.dataset}."
-                if layout.dataset != "-"
-                else "The portal stores nothing of that kind."
-            )
-            draft.block(f"The file is {layout.title}, which holds no {dataset.name}. {use}")
+            advice = layout.advice or f"Import it as {layout.dataset}."
+            draft.block(f"The file is {layout.title}, which holds no {dataset.name}. {advice}")
+            return
         layout = None
     draft.layout = layout
     for name, title in draft.mapping.get("columns", {}).items():

@@ -163,10 +163,10 @@ class _Reader:
         }
         needed = [name for name in lacking if name in self.dataset.key or not is_correction]
         if needed and not draft.blockers and not draft.questions and (len(draft) or draft.grid.before is None):
-            has = ", ".join(draft.grid.header[:40])
+            advice = "Add it, map one of the file's columns to it, or give it a constant."
+            has = f" The file has: {', '.join(draft.grid.header[:40])}."
             for name in needed:
-                advice = "Add it, map one of the file's columns to it, or give it a constant"
-                draft.block(f"The column “{name}” is required. {advice}. The file has: {has}.", name)
+                draft.block(f"The column “{name}” is required. {advice}{has * (name == needed[0])}", name)
 
     def _changes(self, draft: Draft, grid: Grid) -> Table:
         """Keep the rows that the feed touched or changed, and return the keys that it took away."""
@@ -180,15 +180,15 @@ class _Reader:
         gone = [cells for folded, cells in self._keys(before, key).items() if folded not in standing]
         draft.take(np.flatnonzero((draft.rows > 0) | np.array([row not in old for row in new], dtype=bool)))
         draft.rows = np.abs(draft.rows)
-        if self.dataset.columns[key[0]].required if key else False:
-            self._skip_unfinished(draft, key)
+        self._skip_unfinished(draft)
         columns = {name: objects(cells[at] for cells in gone) for at, name in enumerate(key)} if gone else {}
         return Table(columns, range(1, len(gone) + 1))  # type: ignore[arg-type]
 
-    def _skip_unfinished(self, draft: Draft, key: list[str]) -> None:
+    def _skip_unfinished(self, draft: Draft) -> None:
         """A feed sends a record item by item, so one that lacks part of its key may be completed tomorrow."""
-        lacking = [draft.ours(name) == "" for name in key if self.dataset.columns[name].required]
-        draft.skip(np.any(lacking, axis=0), "record not yet complete")
+        lacking = [draft.ours(name) == "" for name in self.dataset.key if self.dataset.columns[name].required]
+        if lacking:
+            draft.skip(np.any(lacking, axis=0), "record not yet complete")
 
     def _keys(self, draft: Draft, key: list[str]) -> dict[tuple[str, ...], tuple[str, ...]]:
         """The keys of the rows that hold a measurement."""
@@ -226,7 +226,7 @@ class _Reader:
 
 def _lacks(draft: Draft) -> int:
     """How far a sheet is from fitting."""
-    if draft.layout and draft.layout.dataset:
+    if draft.layout and draft.layout.dataset == draft.dataset.name:
         return 0
     return (
         len(matching.missing(draft))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 #: For each column of a wide table, what its title fixes: {"Left": {"side": "left"}}.
 Wide = dict[str, dict[str, str]]
+ANY = "*"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Layout:
     """A standard's or a program's table, which is recognised by its columns."""
 
     title: str
-    #: The dataset that it feeds, or "" for any.
+    #: The dataset that it feeds, `ANY`, or "" for a table that is recognised only to say so.
     dataset: str
     signature: tuple[str, ...]
     #: Our columns, each with the titles that may hold it, best first.
@@ -47,6 +48,8 @@ class Layout:
     is_open: bool = False
     #: The column that names the study.
     study: str = ""
+    #: What to do with a table that feeds no dataset.
+    advice: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,16 @@
+"""Milestones with a column for each event."""
+
+from apps.imports.drafts import Draft, parses
+from apps.imports.registry import Shape, Wide, register
+
+
+def _events(draft: Draft, titles: list[str]) -> Wide:
+    return {title: {"event": title} for title in titles if parses(draft.dataset.columns["event"].parse, title)}
+
+
+def _skip_unreached(draft: Draft) -> None:
+    if draft.wide:
+        draft.skip(draft.cells["date"] == "", "no date")
+
+
+register(Shape("milestones", "date", ("event", "version"), _events, finish=_skip_unreached))
