@@ -1,0 +1,17 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate, pre_migrate
+
+
+class ReportsConfig(AppConfig):
+    name = "apps.reports"
+
+    def ready(self) -> None:
+        from apps.jobs import queue
+        from apps.reports import protection, recomputing, seals
+        from apps.studies import tabs
+
+        pre_migrate.connect(protection.make_way, sender=self)
+        post_migrate.connect(protection.install, sender=self)
+        queue.register(queue.Kind(seals.JOB, queue.METRICS, seals.prepare, sweep=seals.sweep))
+        queue.register(queue.Kind(recomputing.JOB, queue.METRICS, recomputing.prepare, give_up=recomputing.give_up))
+        tabs.register(tabs.Tab(85, "Reports", "reports"))

@@ -1,0 +1,94 @@
+"""A report as one HTML file that needs no network and prints cleanly."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from apps.metrics import presenter
+from apps.metrics.charts import Chart, forest
+from apps.metrics.declarations import ANALYSES
+from apps.metrics.targets import flag_rule
+from apps.records.columns import day_words
+from apps.reports import summaries
+from apps.reports.content import Report, metrics_in
+from apps.studies.access import Access
+
+STYLES = ("portal.css", "governance.css", "report.css")
+SCRIPTS = ("plotly/plotly.min.js", "portal.js")
+STUDIES_PLOTTED = 15
+
+
+def of_study(report: Report, access: Access) -> str:
+    runs = report.cut.runs if report.cut else presenter.CURRENT
+    topics = []
+    for key, analysis in ANALYSES.items():
+        own = [figure for figure in report.figures if figure.analysis == key]
+        headlines, charts = summaries.sections(own), list(filter(None, analysis.charts(access, runs))) if own else []
+        if headlines or charts:
+            topics.append((analysis.title, headlines, charts))
+    has_charts = any(charts for *_, charts in topics)
+    return _render("reports/study_report.html", report, has_charts, topics=topics)
+
+
+def of_portfolio(report: Report) -> str:
+    charts = list(filter(None, _comparisons(report)))
+    return _render("reports/portfolio_report.html", report, bool(charts), charts=charts)
+
+
+def _comparisons(report: Report) -> Iterator[Chart | None]:
+    """For each column that has intervals, the studies on one axis."""
+    for metric in metrics_in({figure.metric for figure in report.figures if figure.low is not None}):
+        own = sorted(
+            (f for f in report.figures if f.metric == metric.key and f.value is not None), key=lambda f: f.badness
+        )
+        if not metric.column or len(own) < 2:
+            continue
+        shown = own[:STUDIES_PLOTTED]
+        if len({figure.target for figure in shown}) > 1:
+            shown = [replace(figure, target=None) for figure in shown]
+        note = "Studies differ in design and maturity, so this is no ranking."
+        if len(own) > len(shown):
+            note = f"The {len(shown)} of {len(own):,} that are flagged or least favourable. {note}"
+        rows = [(" · ".join(filter(None, (report.codes[f.study_id], f.endpoint))), f) for f in shown]
+        yield forest(f"{metric.title} by study", metric, rows, note)
+
+
+def _render(template: str, report: Report, has_charts: bool, **more: Any) -> str:
+    named = {f.metric for f in report.figures if f.headline} | {finding["metric"] for finding in report.findings}
+    live = [finding for finding in report.findings if finding["flag"] and finding["status"] != "Closed"]
+    context = {
+        "report": report,
+        "live": live,
+        "settled": [finding for finding in report.findings if finding["status"] == "Closed"],
+        "methods": [(metric, flag_rule(metric)) for metric in metrics_in(named)],
+        "sources": list(dict.fromkeys(source for metric in metrics_in(named) for source in metric.references)),
+        "demo": settings.DEMO,
+        "footer": _css_text(f"{report.title} · {day_words(report.made_at)} · {report.facts['View']}"),
+        "styles": [_asset(name) for name in STYLES],
+        "scripts": [(_asset(name), _fingerprint(name)) for name in SCRIPTS if has_charts],
+    }
+    return render_to_string(template, context | more)
+
+
+def _css_text(text: str) -> str:
+    """Every character as an escape, so that a study's code can't end the string that holds it."""
+    return "".join(f"\\{ord(character):06x}" for character in text)
+
+
+@cache
+def _asset(name: str) -> str:
+    return Path(str(finders.find(name))).read_text(encoding="utf-8")
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    """For the file's own content security policy, which lets these scripts run and no others."""
+    return base64.b64encode(hashlib.sha256(_asset(name).encode()).digest()).decode()
