@@ -13,10 +13,12 @@ from apps.acquisition.datasets import modalities, set_modalities
 from apps.dashboards.forms import StudyForm
 from apps.findings import looks, reading
 from apps.findings.models import Status
+from apps.imports import skipped
 from apps.metrics import presenter, runs
 from apps.reports import summaries
 from apps.studies import details
-from apps.studies.access import Access, study_view
+from apps.studies.access import Access, open_study, study_view
+from apps.trackers.copying import copy_settings
 
 FINDINGS_SHOWN = 6
 
@@ -38,6 +40,7 @@ def overview(request: HttpRequest, access: Access) -> HttpResponse:
         "closed": len(flags) - len(live),
         "judged": any(figure.verdict[0] == "good" for figure in figures),
         "sections": summaries.sections(figures),
+        "skipped": skipped.waiting(access).count(),
         "steps": _next_steps(access),
     }
     return render(request, "dashboards/overview.html", context)
@@ -65,12 +68,14 @@ def _next_steps(access: Access) -> list[tuple[str, str]]:
 def new_study(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     organization = details.creator_organization(user)
-    form = StudyForm(posted(request), organization)
+    form = StudyForm(posted(request), user)
     if form.is_valid():
         with refusals_on(form), transaction.atomic():
-            names = form.cleaned_data.pop("modalities")
+            names, model = form.cleaned_data.pop("modalities"), form.cleaned_data.pop("model")
             access = details.create_study(actor=user, **form.cleaned_data)
             set_modalities(access, names)
+            if model:
+                copy_settings(open_study(user, model.pk), access)
             return redirect(access.study)
     lead = f"{organization} will manage it. Its {organization.other_kind.label} sees it blinded."
     return render(

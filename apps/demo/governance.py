@@ -10,7 +10,6 @@ from apps.findings import actions, reading
 from apps.findings.models import Cause, Status
 from apps.jobs import queue
 from apps.jobs.models import Job
-from apps.metrics import runs
 from apps.records import store
 from apps.records.datasets import DATASETS
 from apps.records.ingest import ingest
@@ -39,19 +38,20 @@ def register() -> None:
     queue.register(queue.Kind(JOB, queue.METRICS, prepare))
 
 
-def schedule(step: str = "first") -> None:
-    """Findings and cuts need results, so this queues up behind the analyses."""
+def schedule() -> None:
+    _let_visitors_sign()
+    _queue_up("first")
+
+
+def _queue_up(step: str) -> None:
+    """Findings and cuts need results, so each step waits behind the analyses."""
     queue.enqueue(JOB, None, step, queue.BACKGROUND)
 
 
 def prepare(job: Job) -> Callable[[], None]:
-    if Job.objects.filter(queue=queue.METRICS, failed_at=None, kind__in=[runs.JOB, *_demo_kinds()]).exists():
-        return lambda: schedule(job.key)
+    if Job.objects.filter(queue=queue.METRICS, failed_at=None).exclude(kind=JOB).exists():
+        return lambda: _queue_up(job.key)
     return _first if job.key == "first" else _second
-
-
-def _demo_kinds() -> list[str]:
-    return [name for name, kind in queue.KINDS.items() if name != JOB and "apps.demo" in kind.prepare.__module__]
 
 
 def _showcase() -> Access:
@@ -70,7 +70,7 @@ def _first() -> None:
         access=open_study(_sponsor_lead(access.study.sponsor), access.study.pk), cut=cut, meaning=Meaning.APPROVED
     )
     _correct(access)
-    schedule("second")
+    _queue_up("second")
 
 
 def _second() -> None:
@@ -104,8 +104,8 @@ def _correct(access: Access) -> None:
     )
 
 
-def let_visitors_sign() -> None:
-    """Call it before anyone signs in, since a new password ends a session."""
+def _let_visitors_sign() -> None:
+    """It comes before anyone signs in, since a new password ends a session."""
     for key, (_, _, role) in cast.VISITORS.items():
         if role != Role.VIEWER:
             visitor = members.with_email(cast.email(key))

@@ -99,6 +99,16 @@ def test_the_portfolio_is_searched_and_paged(cast, sponsor):
         assert [line.study.code for line in sponsor.get(f"/{query}").context["table"].lines] == codes
 
 
+def test_a_new_study_copies_the_settings_of_one_that_the_user_can_see(cast, trial):
+    form = {"code": "N", "title": "New", "model": trial.id}
+    assert (
+        "model"
+        in browser(cast.rival).post("/studies/new/", {**form, "partner": "Rival sponsor"}).context["form"].errors
+    )
+    url = trial.browser.post("/studies/new/", {**form, "partner": "Sponsor"}).url
+    assert "recist-1.1" in trial.browser.get(f"{url}data/endpoints.csv").text
+
+
 def test_a_study_is_created_and_edited(cast):
     client = browser(cast.cro_editor)
     url = client.post("/studies/new/", {"code": "N", "title": "New", "partner": "Sponsor", "modalities": "CT, MRI"}).url
