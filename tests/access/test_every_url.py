@@ -27,7 +27,7 @@ TENANT = "zztenant"
 QUERIES = ("", "?endpoint=size")
 #: Parts of the URL that are secrets in themselves, or an outside library's.
 UNGUESSABLE = {"secret": ["unknown"], "uidb36": ["0"], "provider_id": ["unknown"]}
-PUBLIC = re.compile(r"/(healthz|accounts/|join/|api/v1/schema/)")
+PUBLIC = re.compile(r"/(accounts/|join/|api/v1/schema/)")
 
 
 @pytest.fixture
