@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.metrics.results import Output
-from apps.reads.cases import UNITS, Reads
-from apps.reads.scales import Spec
+from apps.reads.cases import Reads
+from apps.reads.scales import UNITS, Spec
 from apps.stats import rates
 from apps.stats.estimate import undefined
 

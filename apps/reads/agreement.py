@@ -57,7 +57,7 @@ def two_reads(spec: Spec, first: Any, second: Any, subjects: Ints) -> dict[str, 
 
 
 def _weights(spec: Spec) -> Floats:
-    return kappa.agreement_weights(len(spec.levels), spec.weights)
+    return spec.weight_matrix
 
 
 def _classified_by_panel(spec: Spec, reads: Reads) -> dict[str, Estimate]:

@@ -9,11 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from apps.reads.scales import Spec
+from apps.reads.scales import UNITS, Spec
 from apps.stats.estimate import Ints
-
-#: The units that nest within a subject, each with the column that tells its members apart.
-UNITS = {"subject": "subject", "timepoint": "visit", "image": "image", "lesion": "lesion"}
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
-"""Endpoints and reads, and the checks that keep the two consistent."""
+"""Endpoints, reads, adjudications and reader slots, and the checks that keep them consistent."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from apps.reads.models import Endpoint, Read, Scale
+from apps.reads import consistency, weights
+from apps.reads.models import Adjudication, Endpoint, Read, ReaderSlot, Scale
 from apps.reads.presets import PRESETS
-from apps.reads.scales import Spec, specs
+from apps.reads.scales import UNITS, Spec, parse_trigger, specs
 from apps.records import cells
 from apps.records.change import Change
 from apps.records.datasets import Dataset
@@ -44,6 +45,19 @@ def _faults(spec: Spec) -> Iterator[tuple[str, str]]:
         yield "off_scale", "A level is either on the scale or off it."
     elif not spec.is_continuous and spec.tolerance_pct is not None:
         yield "tolerance_pct", "Only a continuous scale has a tolerance. Leave it empty."
+    elif spec.weights not in weights.NAMED and spec.scale != Scale.ORDINAL:
+        yield "weights", "Only an ordinal scale has a matrix of weights."
+    elif spec.weights not in weights.NAMED and len(spec.weight_matrix) != len(spec.levels):
+        yield "weights", f"Give the matrix a row and a column for each of the {len(spec.levels)} ordered levels."
+    for name in ("response_levels", "progression_levels"):
+        if not set(getattr(spec, name)) <= set(spec.levels if spec.scale == Scale.ORDINAL else ()):
+            yield name, "List only levels of an ordinal scale, spelt as they are there."
+    if spec.response_levels and not spec.progression_levels:
+        yield "progression_levels", "A response counts only before progression, so say which levels that is."
+    elif set(spec.response_levels) & set(spec.progression_levels):
+        yield "progression_levels", "A level is either a response or progression."
+    elif lacking := [basis for basis in spec.trigger if basis not in (*UNITS, *spec.outcomes)]:
+        yield "trigger", f"{lacking[0]} needs response criteria: a preset, or response and progression levels."
 
 
 def _check_endpoints(change: Change) -> None:
@@ -55,6 +69,8 @@ def _check_endpoints(change: Change) -> None:
         spec = Spec.of(row)
         if fault := next(_faults(spec), None):
             change.reject(row, *fault)
+        elif spec.preset and (row.response_levels or row.progression_levels):
+            change.reject(row, "preset", "A preset fixes its response and progression levels. Leave them empty.")
         elif row.key in corrected and frozen:
             change.reject(row, "key", "The study has reads, so only an unblinded editor can change an endpoint.")
         elif row.key in corrected:
@@ -77,20 +93,32 @@ def _fits(spec: Spec, value: str) -> bool:
         return False
 
 
-def _parse_values(sheet: Sheet, stored: Stored) -> None:
+def _known_endpoints(sheet: Sheet, stored: Stored) -> dict[str, Spec]:
     known = specs(stored.rows("endpoints"))
     unknown = sheet.filled("endpoint")
-    for key, spec in known.items():
-        own = sheet["endpoint"] == key
-        sheet.convert("value", spec.parse, own)
-        unknown = unknown & ~own
+    for key in known:
+        unknown = unknown & (sheet["endpoint"] != key)
     advice = (
         f"Use one of the study's endpoints ({', '.join(known)}), or add this one."
         if known
         else "Add this endpoint to the study first."
     )
     sheet.reject(unknown, "endpoint", advice)
+    return known
+
+
+def _parse_values(sheet: Sheet, stored: Stored) -> None:
+    for key, spec in _known_endpoints(sheet, stored).items():
+        sheet.convert("value", spec.parse, sheet["endpoint"] == key)
     sheet.skip(sheet.given["value"] & sheet.empty("value"), "missing value")
+
+
+def _require_endpoint(sheet: Sheet, stored: Stored) -> None:
+    _known_endpoints(sheet, stored)
+
+
+def _endpoint_options(stored: Stored) -> dict[str, dict[str, str]]:
+    return {"endpoint": {key: key for key in specs(stored.rows("endpoints"))}}
 
 
 def _check_reads(change: Change) -> None:
@@ -98,7 +126,10 @@ def _check_reads(change: Change) -> None:
     dated = dated[dated["scan_date"].notna()]
     early = np.less(dated["read_date"].to_numpy(), dated["scan_date"].to_numpy())
     change.reject_all(dated[early], "read_date", "A scan can't be read before its scan date.")
+    consistency.keep_adjudicated_reads(change)
 
+
+_ALIASES = {"subject": ("subject id", "patient", "patient id"), "visit": ("timepoint",)}
 
 ENDPOINTS = Dataset(
     name="endpoints",
@@ -108,6 +139,7 @@ ENDPOINTS = Dataset(
     model=Endpoint,
     is_setting=True,
     terms={"key": "endpoint"},
+    parsers={"weights": weights.parse, "trigger": parse_trigger},
     normalize=_fill_from_preset,
     check=_check_endpoints,
 )
@@ -118,9 +150,33 @@ READS = Dataset(
     noun="read",
     about="One reader's assessment of one case, on one endpoint.",
     model=Read,
-    aliases={"subject": ("subject id", "patient", "patient id"), "visit": ("timepoint",)},
+    aliases=_ALIASES,
     terms={"visit": "visit", "endpoint": "endpoint", "reader": READER},
     normalize=_parse_values,
     check=_check_reads,
-    options=lambda stored: {"endpoint": {key: key for key in specs(stored.rows("endpoints"))}},
+    options=_endpoint_options,
+)
+
+ADJUDICATIONS = Dataset(
+    name="adjudications",
+    title="Adjudications",
+    noun="adjudication",
+    about="An adjudicator's choice between the primary readers of a subject, a timepoint, an image or a lesion.",
+    model=Adjudication,
+    aliases={**_ALIASES, "chosen": ("chosen reader", "endorsed reader"), "date": ("adjudication date",)},
+    terms={"visit": "visit", "endpoint": "endpoint", "adjudicator": READER, "chosen": READER},
+    normalize=_require_endpoint,
+    check=consistency.check_adjudications,
+    options=_endpoint_options,
+)
+
+READER_SLOTS = Dataset(
+    name="reader_slots",
+    title="Reader slots",
+    noun="reader slot",
+    about="Who filled a slot such as RADIOLOGIST 1 for each subject, so that scorecards describe people.",
+    model=ReaderSlot,
+    aliases={"subject": _ALIASES["subject"], "reader": ("person",)},
+    terms={"slot": READER, "reader": READER},
+    check=consistency.check_slots,
 )

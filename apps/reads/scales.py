@@ -9,9 +9,18 @@ from typing import Any
 
 import pandas as pd
 
+from apps.reads import weights
 from apps.reads.models import Scale
 from apps.reads.presets import PRESETS
 from apps.records import cells
+from apps.stats.estimate import Floats
+
+#: The units that nest within a subject, each with the column that tells its members apart.
+UNITS = {"subject": "subject", "timepoint": "visit", "image": "image", "lesion": "lesion"}
+#: What two readers of a subject's response can differ on.
+OUTCOMES = ("progression", "progression_date", "best_response", "response_date")
+#: The basis of the adjudication rate under a trigger of several bases.
+COMBINED = "trigger"
 
 
 @dataclass(frozen=True)
@@ -21,21 +30,54 @@ class Spec:
     scale: str
     levels: list[str]
     off_scale: list[str]
-    weights: Any
+    weights: str
     tolerance_pct: float | None
+    response_levels: list[str]
+    progression_levels: list[str]
+    trigger: list[str]
+    washout_days: int
+    accepted_is_adjudication: bool
 
     @classmethod
     def of(cls, row: Any) -> Spec:
-        tolerance = None if pd.isna(row.tolerance_pct) else row.tolerance_pct
+        preset = PRESETS.get(row.preset)
         return cls(
-            row.key,
-            row.preset,
-            row.scale,
-            cells.unpack(row.levels),
-            cells.unpack(row.off_scale),
-            row.weights,
-            tolerance,
+            key=row.key,
+            preset=row.preset,
+            scale=row.scale,
+            levels=cells.unpack(row.levels),
+            off_scale=cells.unpack(row.off_scale),
+            weights=row.weights,
+            tolerance_pct=None if pd.isna(row.tolerance_pct) else row.tolerance_pct,
+            response_levels=list(preset.response_levels) if preset else cells.unpack(row.response_levels),
+            progression_levels=list(preset.progression_levels) if preset else cells.unpack(row.progression_levels),
+            trigger=cells.unpack(row.trigger) or ["subject"],
+            washout_days=int(row.washout_days),
+            accepted_is_adjudication=bool(row.accepted_is_adjudication),
         )
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """Those of `OUTCOMES` that the endpoint's levels define."""
+        return () if not self.progression_levels else OUTCOMES if self.response_levels else OUTCOMES[:3]
+
+    @property
+    def trigger_basis(self) -> str:
+        return self.trigger[0] if len(self.trigger) == 1 else COMBINED
+
+    @property
+    def trigger_unit(self) -> str:
+        """What goes to the adjudicator: the widest unit that the trigger names."""
+        named = {basis if basis in UNITS else "subject" for basis in self.trigger}
+        return next(unit for unit in UNITS if unit in named)
+
+    @property
+    def has_discordance(self) -> bool:
+        return not self.is_continuous or self.tolerance_pct is not None
+
+    @cached_property
+    def weight_matrix(self) -> Floats:
+        return weights.matrix(self.weights, len(self.levels))
 
     @property
     def is_continuous(self) -> bool:
@@ -67,3 +109,10 @@ class Spec:
 
 def specs(endpoints: pd.DataFrame) -> dict[str, Spec]:
     return {row.key: Spec.of(row) for row in sorted(endpoints.itertuples(), key=lambda row: row.key)}
+
+
+def parse_trigger(cell: str) -> str:
+    bases = [*UNITS, *OUTCOMES]
+    basis = cells.one_of({name: name for name in bases}, bases)
+    named = {basis(label) for label in cells.unpack(cells.labels(cell))}
+    return cells.pack(name for name in bases if name in named)
