@@ -8,13 +8,13 @@ from apps.demo.scene import Scene, Simulated, Story
 VISITS = ("Baseline", "Week 6", "Week 12", "Week 18", "Week 24")
 
 
-def oncology_reads(subjects: int, readers: int, weak: int | None = None) -> Story:
+def oncology_reads(subjects: int, readers: int, weak: int | None = None, noise: float = 0.05) -> Story:
     """Each subject goes to two of the readers. The weak one measures high, and three times as noisily."""
 
     def tell(scene: Scene) -> None:
         endpoints: list[dict[str, object]] = [
             {"key": "Response", "preset": "recist-1.1"},
-            {"key": "Sum of diameters", "scale": "continuous", "tolerance_pct": 20},
+            {"key": "Sum of diameters", "preset": "recist-sod", "tolerance_pct": 20},
         ]
         scene.write("endpoints", endpoints)
         rows = []
@@ -23,8 +23,8 @@ def oncology_reads(subjects: int, readers: int, weak: int | None = None) -> Stor
             growth = np.exp(scene.random.normal(-0.06, 0.2) * np.arange(len(visits)))
             truth = scene.random.lognormal(4.1, 0.45) * growth
             for reader in scene.random.choice(readers, 2, replace=False):
-                bias, noise = (0.08, 0.26) if reader == weak else (0, 0.05)
-                sizes = np.round(truth * scene.random.lognormal(bias, noise, len(visits)), 1)
+                bias, spread = (0.08, 0.26) if reader == weak else (0, noise)
+                sizes = np.round(truth * scene.random.lognormal(bias, spread, len(visits)), 1)
                 for at, visit in enumerate(visits):
                     scanned = scene.day(110 + subject + 42 * at)
                     read = {

@@ -18,15 +18,15 @@ def _coefficient(key: str, title: str, meaning: str, definition: str, **options:
 ICC_AGREEMENT = _coefficient(
     "icc_agreement",
     "ICC, agreement",
-    "The share of variation that is real difference between cases. A reader who always measures higher lowers it.",
-    "ICC(2,1) by two-way analysis of variance, on the cases that all the readers in question read. F interval.",
+    "The share of variation that is real difference between cases. A reader or scan that always measures higher lowers it.",
+    "ICC(2,1) by two-way analysis of variance, on the cases that have all the reads or scans in question. F interval.",
     target=0.75,
 )
 ICC_CONSISTENCY = _coefficient(
     "icc_consistency",
     "ICC, consistency",
-    "As the ICC for agreement, but forgiving a constant offset between readers.",
-    "ICC(3,1) by two-way analysis of variance, on the cases that all the readers in question read. F interval.",
+    "As the ICC for agreement, but forgiving a constant offset between readers or scans.",
+    "ICC(3,1) by two-way analysis of variance, on the cases that have all the reads or scans in question. F interval.",
 )
 ICC_ONEWAY = _coefficient(
     "icc_oneway",

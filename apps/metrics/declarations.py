@@ -28,6 +28,7 @@ class Blinded(Enum):
 
     HIDDEN = "Hidden"
     ROUNDED = "Rounded to two decimals, for five or more subjects"
+    POOLED = "Shown, for five or more subjects"
     EXACT = "Shown"
 
 
@@ -59,11 +60,16 @@ class Metric:
     red_beyond: float | None = None
     #: In words, where the analysis sets flags by a test of its own rather than by a target.
     flag_rule: str = ""
-    #: What a flag says. It may use {title}, {value}, {target}, {side}, {endpoint}, {group}, {where} and {n}.
+    #: What a flag says. It may use {title}, {value}, {target}, {side}, {endpoint}, {group}, {where}, {n} and, for
+    #: a rate, {count}.
     sentence: str = "{title}{where} is {value}, {side} the target of {target}."
     bands: Bands | None = None
     references: tuple[str, ...] = ()
     blinded: Blinded = Blinded.HIDDEN
+    #: Breakdowns that blinded users don't get, even where they get the metric.
+    hidden_by: tuple[str, ...] = ()
+    #: The URL name of the study page that shows it, if not its analysis's.
+    page: str = ""
     #: The portfolio column that shows its headline results.
     column: str = ""
 

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from django.urls import reverse
 
 from apps.metrics.declarations import ANALYSES, METRICS, Metric
-from apps.metrics.results import AMBER, FEW, OK, RED, Result
+from apps.metrics.results import AMBER, BY_READER, FEW, OK, RED, Result
 
 #: A result row, as the API and CSV give it.
 PUBLIC = (
@@ -104,6 +104,7 @@ class Figure(Result):
     @property
     def sentence(self) -> str:
         where = (f" on {self.endpoint}" if self.endpoint else "") + (f" for {self.group_label}" if self.by else "")
+        where += " on re-reading" if self.basis == "intra" else ""
         return self.declared.sentence.format(
             title=self.title,
             value=self.text if self.value is not None else self.band,
@@ -113,12 +114,15 @@ class Figure(Result):
             group=self.group_label,
             where=where,
             n=f"{self.n:,}",
+            count=self.text if self.rounded or self.value is None else f"{round(self.value * self.n):,}",
         )
 
     @property
     def url(self) -> str:
-        page = reverse(ANALYSES[self.analysis].page, args=[self.study_id])
-        return f"{page}?{urlencode({'endpoint': self.endpoint})}" if self.endpoint else page
+        page = reverse(self.declared.page or ANALYSES[self.analysis].page, args=[self.study_id])
+        query = {"endpoint": self.endpoint, self.by: self.group_key if self.by in BY_READER else ""}
+        wanted = urlencode({name: value for name, value in query.items() if value})
+        return f"{page}?{wanted}" if wanted else page
 
     @property
     def badness(self) -> tuple[int, bool, float]:

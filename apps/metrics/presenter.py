@@ -61,8 +61,12 @@ def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:
         if figure.by in BY_READER and figure.group:
             figure.group = "|".join(names[code] for code in figure.group.split("|"))
         return True
+    if figure.by in metric.hidden_by:
+        return False
     if figure.by in BY_READER:
         figure.group = figure.group_key = "|".join(sorted(figure.group.split("|")))
+    if metric.blinded is Blinded.POOLED:
+        return figure.subjects >= FEWEST_SUBJECTS
     if metric.blinded is not Blinded.ROUNDED:
         return metric.blinded is Blinded.EXACT
     figure.rounded = True

@@ -1,9 +1,11 @@
 """An analysis's inputs: typed frames as of one version, with codes in place of readers' names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import pandas as pd
+from django.db.models import Q
 
+from apps.records import sql
 from apps.records.datasets import DATASETS, Dataset
 from apps.records.store import Stored
 from apps.records.terms import READER, reader_names
@@ -12,11 +14,19 @@ from apps.records.terms import READER, reader_names
 #: plain objects. A reader column is categorical: its categories are codes, in the order of the readers' names, so
 #: that a pair sorted by category has the order and the sign that the unblinded see.
 Snapshot = Mapping[str, pd.DataFrame]
+#: By dataset: picks the rows that analyses need, where a study stores many more.
+NARROWED: dict[str, Callable[[Stored], Q]] = {}
 
 
 def take(stored: Stored, names: Iterable[str]) -> Snapshot:
     readers = reader_names([stored.study_id])[stored.study_id]
-    return {name: typed(DATASETS[name], stored.rows(name), readers) for name in names}
+    return {name: typed(DATASETS[name], _rows(stored, name), readers) for name in names}
+
+
+def _rows(stored: Stored, name: str) -> pd.DataFrame:
+    if name not in NARROWED:
+        return stored.rows(name)
+    return sql.fetch(stored.query(name).filter(NARROWED[name](stored)), list(DATASETS[name].columns))
 
 
 def typed(dataset: Dataset, rows: pd.DataFrame, readers: Mapping[str, str]) -> pd.DataFrame:

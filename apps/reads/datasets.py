@@ -19,7 +19,7 @@ from apps.records.terms import READER
 def _fill_from_preset(sheet: Sheet, stored: Stored) -> None:
     for key, preset in PRESETS.items():
         fixed = {
-            "scale": Scale.ORDINAL.value,
+            "scale": preset.scale,
             "levels": cells.pack(preset.levels),
             "off_scale": cells.pack(preset.off_scale),
         }
@@ -32,7 +32,7 @@ def _faults(spec: Spec) -> Iterator[tuple[str, str]]:
     if not spec.scale:
         yield "scale", "Choose a preset, or a scale: nominal, ordinal or continuous."
     elif preset and (spec.scale, (*spec.levels,), (*spec.off_scale,)) != (
-        Scale.ORDINAL,
+        preset.scale,
         preset.levels,
         preset.off_scale,
     ):

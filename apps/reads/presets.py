@@ -1,4 +1,4 @@
-"""Response criteria whose scale is fixed, under their CDISC terms."""
+"""Standard endpoints, whose scale is fixed: response criteria under their CDISC terms, and a measurement."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Preset:
     title: str
-    #: From the best response to the worst.
+    #: From the best response to the worst. A measurement has none.
     levels: tuple[str, ...]
     off_scale: tuple[str, ...]
     #: Other spellings of the levels. One that stands for "" is a missing read.
@@ -18,6 +18,10 @@ class Preset:
     stable: str = "SD"
     #: A level that is progression only once a later read confirms it.
     unconfirmed: str = ""
+
+    @property
+    def scale(self) -> str:
+        return "ordinal" if self.levels else "continuous"
 
 
 NOT_EVALUABLE = "NE"
@@ -39,6 +43,7 @@ PRESETS = {
         off_scale=("NON-CR/NON-PD", "NED", "NE"),
         names=_NAMES | {"Non-complete response/non-progressive disease": "NON-CR/NON-PD"},
     ),
+    "recist-sod": Preset("RECIST sum of diameters", (), (), {}, response_levels=(), progression_levels=()),
     "irecist": Preset(
         title="iRECIST",
         levels=("iCR", "iPR", "iSD", "iUPD", "iCPD"),

@@ -28,6 +28,7 @@ class Scale:
 ATANH = Scale("atanh", np.arctanh, np.tanh, (-1, 1))
 LOGIT = Scale("logit", special.logit, special.expit, (0, 1))
 PLAIN = Scale("plain", np.asarray, np.asarray, (-np.inf, np.inf))
+_UNTRANSFORMED = Scale("coefficient", np.asarray, np.asarray, (-np.inf, np.inf))
 
 
 class Clusters:
@@ -75,7 +76,7 @@ def interval(value: float, left_out: Floats, scale: Scale) -> Interval | None:
     estimates = np.append(left_out, value)
     if count < 2 or not ((estimates > floor + EDGE) & (estimates < ceiling - EDGE)).all():
         return None
-    if np.ptp(left_out) <= EDGE * np.abs(left_out).max():
+    if np.ptp(left_out) <= EDGE * (np.abs(left_out).max() if scale is PLAIN else 1):
         return None
     margin = special.stdtrit(count - 1, 0.975) * np.sqrt((count - 1) * scale.forward(left_out).var())
     low, high = scale.back(scale.forward(np.array([value])) + np.array([-margin, margin]))
@@ -86,5 +87,5 @@ def coefficient_interval(value: float, left_out: Floats) -> Interval | None:
     """On the atanh scale, or else on the coefficient's own if leaving a subject out gives ±1."""
     if found := interval(value, left_out, ATANH):
         return found
-    plain = interval(value, left_out, PLAIN)
+    plain = interval(value, left_out, _UNTRANSFORMED)
     return plain and Interval(max(plain.low, min(value, -1)), min(plain.high, 1), plain.method)
