@@ -1,7 +1,7 @@
 import base64
+import errno
 
 import pytest
-from django.db import OperationalError
 from rest_framework.test import APIClient
 
 from apps.api import auth, retries
@@ -51,7 +51,7 @@ def test_every_refusal_has_one_shape(cast, trial):
     }
 
 
-@pytest.mark.parametrize(("fault", "status"), [(KeyError("subject 007"), 500), (OperationalError("locked"), 503)])
+@pytest.mark.parametrize(("fault", "status"), [(KeyError("subject 007"), 500), (OSError(errno.ENOSPC, "Full"), 503)])
 def test_our_own_fault_has_that_shape_too_and_tells_nothing(trial, monkeypatch, fault, status):
     def fail(write):
         raise fault
