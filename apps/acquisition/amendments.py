@@ -28,6 +28,10 @@ TECHNICAL_AMENDMENTS = Metric(
 )
 
 
+def quarter_label(quarter: pd.Period) -> str:
+    return f"{quarter.year} Q{quarter.quarter}"
+
+
 def compute(snapshot: Snapshot, today: date) -> Output:
     log = snapshot["amendments"].sort_values(["date", "modality", "reference"])
     technical = log[log["technical"].astype(bool)]
@@ -50,7 +54,7 @@ def compute(snapshot: Snapshot, today: date) -> Output:
         quarters = log["date"].dt.to_period("Q")
         counts, entries = quarters[technical.index].value_counts(), quarters.value_counts()
         for quarter in pd.period_range(quarters.min(), quarters.max()):
-            label = f"{quarter.year} Q{quarter.quarter}"
+            label = quarter_label(quarter)
             add(counts.get(quarter, 0), entries.get(quarter, 0), by="quarter", group=label, has_target=False)
     columns = {name: technical[name].tolist() for name in ("modality", "reference")}
     output.details.append(
