@@ -115,7 +115,7 @@ def trend(figures: Sequence[Figure], amendments: Sequence[Effect]) -> Chart | No
         "yaxis": axis("Share of checked exams", ticksuffix="%", rangemode="tozero"),
         "shapes": marks,
     }
-    note = "Dotted lines are technical amendments, with the share of that modality's exams that didn't pass before and after."
+    note = "Dotted lines are technical amendments, with how many of that modality's exams didn't pass before and after."
     header = ("Quarter", "Metric", "Rate", "95% interval", "Exams")
     return Chart("Quality by quarter", traces, layout, header, rows, note if marks else "")
 
