@@ -1,0 +1,152 @@
+"""A user's own studies, with their comparable results as that user may see them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property, partial
+from statistics import fmean
+from typing import TypeVar
+
+from django.db.models import Q
+
+from apps.accounts.models import Kind, User
+from apps.acquisition.datasets import MODALITIES
+from apps.benchmarks import cohorts
+from apps.benchmarks.measures import COMPARABLE, Measure, measure_of
+from apps.benchmarks.memo import Memo, stamp_of
+from apps.charters.milestones import MILESTONES
+from apps.charters.models import Event
+from apps.metrics import presenter
+from apps.metrics.figures import Figure
+from apps.metrics.results import OK
+from apps.reads.datasets import ENDPOINTS
+from apps.reads.presets import PRESETS
+from apps.records.cells import fold
+from apps.records.store import rows_across
+from apps.studies.access import Access, open_studies, visible_studies
+from apps.studies.models import Unblinding
+
+T = TypeVar("T")
+#: By URL parameter. The partner's label depends on who asks.
+FILTERS = {
+    "partner": "",
+    "area": "Therapeutic area",
+    "indication": "Indication",
+    "phase": "Phase",
+    "modality": "Modality",
+    "criteria": "Criteria",
+}
+ADJUDICATION = "adjudication_rate"
+_memo = Memo(16)
+
+
+@dataclass(eq=False)
+class Entry:
+    """A study, and what it can be grouped or filtered by."""
+
+    id: int
+    code: str
+    partner: str
+    #: The charter's agreed start, or failing that the first milestone, or the day on which the study was created.
+    start: date
+    cohorts: tuple[str, ...]
+    is_cancelled: bool = False
+    #: Labels by filter.
+    labels: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Point:
+    """A study's result on one measure. Several alike endpoints count once, as their mean."""
+
+    study: Entry
+    censored: bool
+    figures: list[Figure]
+    value: float
+    #: Double-read timepoints per subject, beside an adjudication rate.
+    follow_up: float | None
+
+
+@dataclass(eq=False)
+class Portfolio:
+    studies: list[Entry]
+    points: dict[Measure, list[Point]]
+    _derived: Memo = field(default_factory=partial(Memo, 64))
+
+    def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, which is kept for as long as the portfolio stands."""
+        return self._derived.get((compute, *arguments), partial(compute, self, *arguments))
+
+    @cached_property
+    def options(self) -> dict[str, list[str]]:
+        """Each filter's labels, in the first spelling met."""
+        found: dict[str, dict[str, str]] = {name: {} for name in FILTERS}
+        for name, label in dict.fromkeys((n, x) for study in self.studies for n in FILTERS for x in study.labels[n]):
+            found[name].setdefault(fold(label), label)
+        return {name: sorted(labels.values(), key=str.casefold) for name, labels in found.items()}
+
+    def narrowed(self, chosen: Mapping[str, str]) -> Portfolio:
+        return self.derive(_narrow, *sorted(chosen.items())) if chosen else self
+
+
+def _narrow(portfolio: Portfolio, *chosen: tuple[str, str]) -> Portfolio:
+    wanted = [(name, fold(label)) for name, label in chosen]
+    studies = [s for s in portfolio.studies if all(label in map(fold, s.labels[name]) for name, label in wanted)]
+    kept = set(studies)
+    points = {measure: [p for p in own if p.study in kept] for measure, own in portfolio.points.items()}
+    return Portfolio(studies, {measure: own for measure, own in points.items() if own})
+
+
+def portfolio_of(user: User) -> Portfolio:
+    def stamp() -> Hashable:
+        unblinded = frozenset(Unblinding.objects.filter(user=user).values_list("study_id", flat=True))
+        return user.organization_id, unblinded, stamp_of(visible_studies(user))
+
+    return _memo.get(user.pk, partial(_load, user), stamp)
+
+
+def _load(user: User) -> Portfolio:
+    accesses = open_studies(user)
+    entries = _entries(accesses)
+    units = Q(metric=ADJUDICATION, by="", basis__in=("subject", "timepoint"))
+    figures = presenter.figures(accesses, COMPARABLE | units)
+    counts = {(f.study_id, f.endpoint, f.basis): f.n for f in figures if f.metric == ADJUDICATION}
+    points: dict[Measure, list[Point]] = defaultdict(list)
+    alike: dict[tuple[Measure, bool, int], list[Figure]] = defaultdict(list)
+    for f in figures:
+        if f.value is not None and f.status == OK and (f.comparison or f.basis == "open"):
+            alike[*measure_of(f.analysis, f.metric, f.basis, f.comparison), f.study_id].append(f)
+    for (measure, censored, pk), own in alike.items():
+        subjects, timepoints = (counts.get((pk, own[0].endpoint, basis)) for basis in ("subject", "timepoint"))
+        follow_up = timepoints / subjects if measure.metric == ADJUDICATION and subjects and timepoints else None
+        points[measure].append(Point(entries[pk], censored, own, fmean([f.value or 0 for f in own]), follow_up))
+    return Portfolio(list(entries.values()), dict(sorted(points.items(), key=lambda item: item[0].order)))
+
+
+def _entries(accesses: list[Access]) -> dict[int, Entry]:
+    entries = {}
+    for access in accesses:
+        study, home = access.study, access.user.organization
+        partner = (study.sponsor if home and home.kind == Kind.CRO else study.cro).name
+        among = cohorts.cohorts_of(study.therapeutic_area, study.phase)
+        entry = entries[study.pk] = Entry(study.pk, study.code, partner, study.created_at.date(), among)
+        typed = {
+            "partner": partner,
+            "area": study.therapeutic_area,
+            "indication": study.indication,
+            "phase": cohorts.standard_phase(study.phase) or study.phase,
+        }
+        entry.labels = {name: [typed[name]] if typed.get(name) else [] for name in FILTERS}
+    milestones = rows_across(accesses, MILESTONES).order_by("-date").values_list("study_id", "event", "date")
+    for pk, event, day in sorted(milestones, key=lambda row: row[1] == Event.START):  # the last one read stands
+        entries[pk].start = day
+        entries[pk].is_cancelled |= event == Event.CANCELLED
+    for pk, modality in rows_across(accesses, MODALITIES).values_list("study_id", "modality"):
+        entries[pk].labels["modality"].append(modality)
+    for pk, preset in rows_across(accesses, ENDPOINTS).values_list("study_id", "preset"):
+        if preset in PRESETS:
+            entries[pk].labels["criteria"].append(PRESETS[preset].title)
+    return entries
