@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -14,6 +14,7 @@ from django.urls import reverse
 from apps.metrics.declarations import ANALYSES, METRICS, Metric
 from apps.metrics.results import OK
 from apps.reads.presets import PRESETS
+from apps.records.cells import fold
 from apps.stats.kaplan_meier import Curve, Quartiles
 
 
@@ -68,7 +69,8 @@ class Measure(NamedTuple):
 
 
 CHARTER_TIMES = TIME_TO_SIGN, WITH_SPONSOR, WITH_CRO = tuple(
-    Measure("charter", metric, "", "charter") for metric in ("charter_weeks", "charter_sponsor_weeks", "charter_cro_weeks")
+    Measure("charter", metric, "", "charter")
+    for metric in ("charter_weeks", "charter_sponsor_weeks", "charter_cro_weeks")
 )
 #: The results of an unsigned charter, by metric and basis, and the measure of which each is a lower bound.
 _RUNNING = {
@@ -76,12 +78,24 @@ _RUNNING = {
     (WITH_SPONSOR.metric, "open"): WITH_SPONSOR,
     (WITH_CRO.metric, "open"): WITH_CRO,
 }
-COMPARABLE = Q(by="", status=OK) & (~Q(comparison="") | Q(basis="open", metric__in=[m for m, _ in _RUNNING]))
+#: Volumetry methods whose names say nothing about who uses them.
+PUBLIC_METHODS = ("FastSurfer", "FIRST", "FreeSurfer", "FSL-FIRST", "LEAP", "Manual", "NeuroQuant", "SynthSeg")
+_METHOD_OF = {fold(method): method for method in PUBLIC_METHODS}
 
 
-@cache
+def comparable() -> Q:
+    """The whole-study results that say what they may be compared with, and of which more is better or worse."""
+    metrics = [key for key, metric in METRICS.items() if metric.good or key == "signed_diff_pct"]
+    is_running = Q(basis="open", metric__in=[metric for metric, _ in _RUNNING])
+    return Q(by="", status=OK, metric__in=metrics) & (~Q(comparison="") | is_running)
+
+
+@lru_cache(4096)
 def measure_of(analysis: str, metric: str, basis: str, comparison: str) -> tuple[Measure, bool]:
     """A comparable result's measure, and whether its value is censored."""
+    if "/" in comparison.partition("|")[0]:
+        method, _, rest = comparison.casefold().partition("/")
+        comparison = f"{_METHOD_OF.get(fold(method), method)}/{rest}"
     running = _RUNNING.get((metric, basis))
     return running or Measure(analysis, metric, basis, comparison), running is not None
 

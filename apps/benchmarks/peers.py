@@ -12,18 +12,15 @@ from django.db.models import QuerySet
 
 from apps.accounts.models import Kind, Organization
 from apps.benchmarks import cohorts
-from apps.benchmarks.measures import COMPARABLE, Measure, measure_of, quartiles
+from apps.benchmarks.measures import PUBLIC_METHODS, Measure, comparable, measure_of, quartiles
 from apps.benchmarks.memo import Memo, stamp_of
 from apps.metrics.declarations import ANALYSES, METRICS, Blinded
 from apps.metrics.models import ResultRow
 from apps.metrics.presenter import CURRENT, FEWEST_SUBJECTS
 from apps.metrics.units import Unit
-from apps.records.cells import fold
 from apps.stats.kaplan_meier import Quartiles
 from apps.studies.models import Study
 
-#: Methods whose names say nothing about who uses them.
-PUBLIC_METHODS = ("fastsurfer", "first", "freesurfer", "fsl-first", "leap", "manual", "neuroquant", "synthseg")
 _memo = Memo(64)
 
 
@@ -95,7 +92,7 @@ def _compute(studies: QuerySet[Study], kind: str) -> list[Benchmark]:
 def _results(studies: QuerySet[Study]) -> Iterator[tuple[int, Measure, bool, float]]:
     """Only what a blinded member of the study would get as a number."""
     shown = {key: metric.blinded for key, metric in METRICS.items() if metric.blinded is not Blinded.HIDDEN}
-    rows: Any = ResultRow.objects.filter(CURRENT, COMPARABLE, run__study__in=studies.values("id"), band_only=False)
+    rows: Any = ResultRow.objects.filter(CURRENT, comparable(), run__study__in=studies.values("id"), band_only=False)
     names = ("run__study_id", "run__analysis", "metric", "basis", "comparison", "value", "subjects")
     for pk, analysis, metric, basis, comparison, value, subjects in rows.values_list(*names):
         if analysis in ANALYSES and metric in shown and (shown[metric] is Blinded.EXACT or subjects >= FEWEST_SUBJECTS):
@@ -105,7 +102,7 @@ def _results(studies: QuerySet[Study]) -> Iterator[tuple[int, Measure, bool, flo
 def _could_name_a_tenant(measure: Measure) -> bool:
     """A volumetry method's name is typed by its users, and may be one CRO's own brand."""
     method, has_structure, _ = measure.endpoint.partition("/")
-    return bool(has_structure) and fold(method) not in PUBLIC_METHODS
+    return bool(has_structure) and method not in PUBLIC_METHODS
 
 
 def _step(unit: Unit) -> float:

@@ -15,7 +15,7 @@ from django.db.models import Q
 from apps.accounts.models import Kind, User
 from apps.acquisition.datasets import MODALITIES
 from apps.benchmarks import cohorts
-from apps.benchmarks.measures import COMPARABLE, Measure, measure_of
+from apps.benchmarks.measures import Measure, comparable, measure_of
 from apps.benchmarks.memo import Memo, stamp_of
 from apps.charters.milestones import MILESTONES
 from apps.charters.models import Event
@@ -112,7 +112,7 @@ def _load(user: User) -> Portfolio:
     accesses = open_studies(user)
     entries = _entries(accesses)
     units = Q(metric=ADJUDICATION, by="", basis__in=("subject", "timepoint"))
-    figures = presenter.figures(accesses, COMPARABLE | units)
+    figures = presenter.figures(accesses, comparable() | units)
     counts = {(f.study_id, f.endpoint, f.basis): f.n for f in figures if f.metric == ADJUDICATION}
     points: dict[Measure, list[Point]] = defaultdict(list)
     alike: dict[tuple[Measure, bool, int], list[Figure]] = defaultdict(list)

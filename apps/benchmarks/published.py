@@ -50,7 +50,9 @@ def _discordance(**by_basis: float) -> dict[tuple[str, str], float]:
     return {(ADJUDICATION, basis): value for basis, value in by_basis.items()}
 
 
-def _reproducibility(differences: tuple[float, ...], iccs: tuple[float, ...], bias: float) -> dict[tuple[str, str], float]:
+def _reproducibility(
+    differences: tuple[float, ...], iccs: tuple[float, ...], bias: float
+) -> dict[tuple[str, str], float]:
     bases = ("retest:1.5", "retest:3", "field:3-1.5")
     figures = {("unsigned_diff_pct", basis): value for basis, value in zip(bases, differences, strict=True)}
     figures |= {("icc_agreement", basis): value for basis, value in zip(bases, iccs, strict=True)}
@@ -61,7 +63,7 @@ _BACK_TO_BACK = "Scans were back to back, which understates a trial's noise."
 PAPERS = (
     Paper(
         "Ford 2016",
-        "Ford 2016, from its abstract.",
+        "Ford RR, O'Neal M, Moskowitz SC, Fraunberger J. J Clin Trials 2016;6(5). From its abstract.",
         "79 oncology trials, 23,476 cases",
         "Its 95% interval is 41 to 42%. The trials' triggers and criteria differed.",
         "readers",

@@ -3,8 +3,17 @@
 from apps.accounts import members, organizations
 from apps.accounts.models import Kind, Organization, Role, User
 
-SPONSORS = ("Demo Pharma", "Example Biotech")
-CROS = ("Demo Imaging", "Sample Core Lab")
+SPONSORS = (
+    "Demo Pharma",
+    "Example Biotech",
+    "Fictive Therapeutics",
+    "Mock Medicines",
+    "Pretend Oncology",
+    "Unreal Labs",
+)
+CROS = ("Demo Imaging", "Sample Core Lab", "Testbed Radiology", "Placeholder Reads")
+#: It keeps its studies out of the peer benchmarks.
+PRIVATE = SPONSORS[-1]
 #: One-click accounts: the name, the organization and the role.
 VISITORS = {
     "sponsor": ("sponsor", SPONSORS[0], Role.VIEWER),
@@ -17,10 +26,14 @@ def email(name: str) -> str:
     return f"{name.lower().replace(' ', '-')}@demo.invalid"
 
 
+def _organization(name: str, kind: Kind) -> Organization:
+    return organizations.add_organization(actor=None, name=name, kind=kind, share_benchmarks=name != PRIVATE)
+
+
 def create() -> None:
-    sponsors = [organizations.add_organization(actor=None, name=name, kind=Kind.SPONSOR) for name in SPONSORS]
+    sponsors = [_organization(name, Kind.SPONSOR) for name in SPONSORS]
     for name in CROS:
-        cro = organizations.add_organization(actor=None, name=name, kind=Kind.CRO)
+        cro = _organization(name, Kind.CRO)
         members.add_user(actor=None, email=email(name), organization=cro, role=Role.EDITOR, name="Demo coordinator")
         for sponsor in sponsors:
             organizations.set_partnership(actor=None, first=sponsor, second=cro)

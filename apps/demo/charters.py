@@ -45,3 +45,7 @@ def amendments(modality: str, days: Sequence[int], technical: bool = True) -> St
         scene.write("amendments", rows)
 
     return tell
+
+
+def locked(day: int) -> Story:
+    return lambda scene: scene.write("milestones", [{"event": "database_lock", "date": scene.day(day)}])

@@ -1,7 +1,9 @@
 """The simulated studies, each with the stories that it tells."""
 
 import zlib
+from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 from django.db import transaction
@@ -9,11 +11,14 @@ from django.utils import timezone
 
 from apps.accounts.models import Organization
 from apps.acquisition.datasets import set_modalities
-from apps.demo import cast, reads
+from apps.demo import cast, history, reads
 from apps.demo.cast import CROS, SPONSORS
 from apps.demo.charters import amendments, charter
+from apps.demo.exams import exams
 from apps.demo.reads import oncology_reads
 from apps.demo.scene import Scene, Simulated
+from apps.jobs import queue
+from apps.jobs.models import Job
 from apps.studies.details import create_study
 
 STUDIES = [
@@ -28,14 +33,26 @@ STUDIES = [
             amendments("MRI", (130, 175, 260, 340)),
             amendments("CT", (200,), technical=False),
             oncology_reads(70, 2),
+            exams(140, ("MRI", "CT"), careless_site=3, method_faults={175: 0.36, 260: 0.22, 340: 0.06}),
         ),
     ),
-    Simulated("SIM-104", "Melanoma", 800, (charter(14, 10, 7, 6), oncology_reads(90, 3)), modalities=("CT", "PET")),
+    Simulated(
+        "SIM-104",
+        "Melanoma",
+        800,
+        (charter(14, 10, 7, 6), oncology_reads(90, 3), exams(90, ("CT", "PET"))),
+        modalities=("CT", "PET"),
+    ),
     Simulated(
         "SIM-105",
         "Breast cancer",
         700,
-        (charter(38, 12, 24, 8, 15, 5), amendments("CT", (220,)), oncology_reads(80, 2)),
+        (
+            charter(38, 12, 24, 8, 15, 5),
+            amendments("CT", (220,)),
+            oncology_reads(80, 2),
+            exams(80, method_faults={220: 0.2}),
+        ),
         cro=CROS[1],
     ),
     Simulated("SIM-106", "Ovarian cancer", 40, (charter(20, signed=False),), phase="1", cro=CROS[1]),
@@ -51,11 +68,24 @@ STUDIES = [
 
 @transaction.atomic
 def load() -> None:
-    """Fill an empty database. One that has been filled keeps whatever its visitors have changed."""
+    """Fill an empty database with the stories, and leave the history to the workers.
+
+    One that has been filled keeps whatever its visitors have changed.
+    """
     if not Organization.objects.exists():
         cast.create()
         for study in STUDIES:
             simulate(study)
+        for study in history.STUDIES:
+            queue.enqueue(HISTORY.name, None, study.code, queue.BACKGROUND)
+
+
+def _prepare(job: Job) -> Callable[[], None]:
+    return partial(simulate, next(study for study in history.STUDIES if study.code == job.key))
+
+
+#: It shares the analyses' worker, which takes a study of the history only when it has nothing more urgent.
+HISTORY = queue.Kind("demo-history", queue.METRICS, _prepare)
 
 
 def simulate(study: Simulated) -> None:

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class DemoConfig(AppConfig):
+    name = "apps.demo"
+
+    def ready(self) -> None:
+        from apps.demo import portfolio
+        from apps.jobs import queue
+
+        queue.register(portfolio.HISTORY)
