@@ -23,7 +23,7 @@ class World:
         return self.admins[name]
 
     def study(self, sponsor, cro, weeks=None, *, with_cro=None, unsigned=False, ago=400, **details):
-        """A charter that took `weeks`, the first `with_cro` of them with the CRO. An unsigned one has waited so long."""
+        """A charter that took `weeks`, the first `with_cro` of them with the CRO. Or it has waited so long."""
         editor, partner = self.admin(cro), self.admin(sponsor).organization
         organizations.set_partnership(actor=None, first=partner, second=editor.organization)
         trial = Trial(editor, partner, f"{sponsor}-study-{next(self.codes)}", **details)
