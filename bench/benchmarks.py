@@ -1,22 +1,27 @@
 """The benchmark pages with 2,000 studies against the demo's 60: as last computed, and just after a result changes."""
 
-import itertools
+import logging
 from collections.abc import Iterator
 from functools import partial
 
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.models import Max, Model
 from django.test.utils import CaptureQueriesContext
 
 from apps.accounts import members
+from apps.acquisition.datasets import AMENDMENTS
 from apps.acquisition.models import Modality
 from apps.charters.models import Milestone
 from apps.demo import cast, history, portfolio
 from apps.jobs.runner import drain
 from apps.metrics.models import ResultRow, Run
 from apps.reads.models import Endpoint
-from apps.studies.access import visible_studies
+from apps.records.ingest import ingest
+from apps.records.planning import Write
+from apps.records.table import Table
+from apps.studies.access import open_study
 from apps.studies.models import Study
 from bench.measure import Row, timed
 from tests.cast import api, browser
@@ -43,7 +48,7 @@ def copy_rows(model: type[Model], where: str, **changed: str) -> None:
 
 @transaction.atomic
 def multiply() -> None:
-    """Copy the studies, with all their results and whatever else the pages read. Copies' ids lie above the random ones."""
+    """Copy the studies, their results and whatever else the pages read. The copies' ids lie above the random ones."""
     runs, step = Run.objects.aggregate(last=Max("id"))["last"], 10**13
     for copy in range(1, -(-STUDIES // Study.objects.count())):
         study_id = f"study_id + {copy * step}"
@@ -54,37 +59,53 @@ def multiply() -> None:
             copy_rows(model, f"study_id < {step}", study_id=study_id)
 
 
-def measure() -> dict[str, tuple[float, float, int]]:
-    """Each page's time, its time just after one of the sponsor's studies and one peer have changed, and its queries."""
-    user = members.with_email(cast.email("sponsor"))
-    clients, versions = (browser(user), api(user)), itertools.count(Study.objects.count())
-    changing = [visible_studies(user).first().pk, Study.objects.get(code="SIM-241").pk]
+def change_results() -> None:
+    """Log an amendment in one of the sponsor's studies, and in one of its peers."""
+    for study in Study.objects.filter(code__in=("SIM-103", "SIM-241")):
+        access = open_study(cast.coordinator(study.cro.name), study.pk)
+        entry = {"modality": "CT", "reference": f"9.{study.version}", "date": "2024-01-01", "technical": "yes"}
+        ingest(Write(access, AMENDMENTS, Table.of([entry])))
+    drain()
 
-    def get(path: str, after_change: bool = False) -> None:
-        if after_change:
-            Study.objects.filter(pk__in=changing).update(version=next(versions))
+
+def measure() -> tuple[float, dict[str, tuple[float, float, int]]]:
+    """The very first page's time. Then each page's time, its time just after a change, and its queries then."""
+    user = members.with_email(cast.email("sponsor"))
+    clients = browser(user), api(user)
+
+    def get(path: str) -> None:
         assert clients[path.startswith("/api/")].get(path).status_code == 200
 
-    found = {}
+    def after_change(path: str) -> float:
+        change_results()
+        return timed(partial(get, path), 1)
+
+    get("/benchmarks/wait/")  # loads the URLs
+    first, found = timed(partial(get, PAGES["Scorecards"]), 1), {}
     for name, path in PAGES.items():
-        get(path)
-        times = timed(partial(get, path), 10), timed(partial(get, path, True))
+        times = timed(partial(get, path), 10), min(after_change(path) for _ in range(5))
+        change_results()
         with CaptureQueriesContext(connection) as queries:
-            get(path, True)
-        found[name] = (*times, len(queries) - 1)
-    return found
+            get(path)
+        found[name] = (*times, len(queries))
+    return first, found
 
 
 def run() -> Iterator[Row]:
+    settings.ALLOWED_HOSTS = ["testserver"]
+    logging.disable(logging.INFO)
     call_command("migrate", verbosity=0)
     with transaction.atomic():
         cast.create()
         for study in (*portfolio.STUDIES, *history.STUDIES):
             portfolio.simulate(study)
     drain()
-    few, small = Study.objects.count(), measure()
+    few, (first_small, small) = Study.objects.count(), measure()
     multiply()
-    many, large = Study.objects.count(), measure()
+    many, (first_large, large) = Study.objects.count(), measure()
+    yield Row(
+        f"Scorecards, a process's first, {many:,} studies", first_large, f"{few} studies", first_small, is_floor=True
+    )
     for name in PAGES:
         for at, when in enumerate(("", ", first after a change")):
             queries = (f" ({large[name][2]} queries)", f" ({small[name][2]} queries)") if at else ("", "")

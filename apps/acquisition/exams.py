@@ -26,7 +26,7 @@ def compute(snapshot: Snapshot, today: date) -> Output:
 
 def _prepared(exams: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
     exams = exams.sort_values(["subject", "visit", "modality"], ignore_index=True)
-    usual_site = exams["subject"].map(dict(zip(subjects["subject"], subjects["site"], strict=True))).fillna("")
+    usual_site = subjects.set_index("subject")["site"].reindex(exams["subject"], fill_value="").to_numpy()
     day = exams["scan_date"].fillna(exams["received_date"]).fillna(exams["qc_date"])
     positions, quarters = pd.factorize(day.dt.to_period("Q"))
     return exams.assign(

@@ -14,7 +14,18 @@ from apps.metrics.charts import BLUE, INK, MUTED, ORANGE, PALETTE, Chart, Spec, 
 from apps.stats.kaplan_meier import Curve
 
 STUDIES_DRAWN, PARTNERS_DRAWN = 100, 12
-STUDY_HEADER = ("Study", "Partner", "Started", "Endpoint", "Value", "Low", "High", "n", "Unsigned", "Timepoints per subject")
+STUDY_HEADER = (
+    "Study",
+    "Partner",
+    "Started",
+    "Endpoint",
+    "Value",
+    "Low",
+    "High",
+    "n",
+    "Unsigned",
+    "Timepoints per subject",
+)
 
 
 def largest(card: Scorecard, count: int) -> list[Summary]:
@@ -77,16 +88,23 @@ def study_rows(points: Sequence[Point]) -> Iterator[tuple[Any, ...]]:
         study = point.study
         for f in point.figures:
             unsigned, follow_up = "yes" if point.censored else "", point.follow_up
-            yield study.code, study.partner, str(study.start), f.endpoint, f.value, f.low, f.high, f.n, unsigned, follow_up
-
-
-def newest(portfolio: Portfolio, measure: Measure) -> list[Point]:
-    return sorted(portfolio.points[measure], key=lambda point: point.study.start)[-STUDIES_DRAWN:]
+            yield (
+                study.code,
+                study.partner,
+                str(study.start),
+                f.endpoint,
+                f.value,
+                f.low,
+                f.high,
+                f.n,
+                unsigned,
+                follow_up,
+            )
 
 
 def studies(portfolio: Portfolio, measure: Measure, peers: Benchmark | None) -> Chart:
     card, factor = portfolio.derive(scorecards)[measure], measure.declared.unit.factor
-    points, colours = newest(portfolio, measure), _colours(portfolio)
+    points, colours = portfolio.points[measure][-STUDIES_DRAWN:], _colours(portfolio)
     partners = grouped(measure, points, lambda point: point.study.partner)
     traces, shapes = [], []
     for at, name in enumerate(partners):
@@ -99,7 +117,9 @@ def studies(portfolio: Portfolio, measure: Measure, peers: Benchmark | None) -> 
         notes.append("An open triangle is an unsigned charter's time so far.")
     if peers and peers.quartiles[0] is not None and peers.quartiles[2] is not None:
         band = {"xref": "paper", "x0": 0, "x1": 1, "y0": peers.quartiles[0] * factor, "y1": peers.quartiles[2] * factor}
-        shapes.append({"type": "rect", **band, "fillcolor": "rgba(86,101,117,.12)", "line": {"width": 0}, "layer": "below"})
+        shapes.append(
+            {"type": "rect", **band, "fillcolor": "rgba(86,101,117,.12)", "line": {"width": 0}, "layer": "below"}
+        )
         notes.append("The grey band is the middle half of the peers.")
     if peers and peers.quartiles[1] is not None:
         shapes.append(line(peers.quartiles[1] * factor, "Peers' median", dash="dot"))
@@ -136,7 +156,11 @@ def _study_points(points: Sequence[Point], at: int, factor: float, color: str) -
             "width": 0,
             "color": color,
         },
-        "marker": {"size": 10, "color": color, "symbol": ["triangle-up-open" if p.censored else "circle" for p, *_ in drawn]},
+        "marker": {
+            "size": 10,
+            "color": color,
+            "symbol": ["triangle-up-open" if p.censored else "circle" for p, *_ in drawn],
+        },
         "cliponaxis": False,
         "hovertext": hover,
         "hoverinfo": "text",
@@ -146,7 +170,10 @@ def _study_points(points: Sequence[Point], at: int, factor: float, color: str) -
 def _lines(portfolio: Portfolio, card: Scorecard) -> list[tuple[Summary, Spec]]:
     colours = _colours(portfolio)
     partners = largest(card, len(PALETTE)) if len(card.partners) > 1 else []
-    return [(card.overall, {"color": INK, "width": 3}), *((p, {"color": colours[p.name], "width": 1.5}) for p in partners)]
+    return [
+        (card.overall, {"color": INK, "width": 3}),
+        *((p, {"color": colours[p.name], "width": 1.5}) for p in partners),
+    ]
 
 
 def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) -> Chart | None:
@@ -164,7 +191,9 @@ def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) ->
                 "x": list(years),
                 "y": [None if own.median is None else own.median * factor for own in years.values()],
                 "line": style,
-                "hovertext": [f"{plain(summary.name)}, {y}<br>{own.text}, n = {len(own.points)}" for y, own in years.items()],
+                "hovertext": [
+                    f"{plain(summary.name)}, {y}<br>{own.text}, n = {len(own.points)}" for y, own in years.items()
+                ],
                 "hoverinfo": "text",
             }
         )
@@ -205,5 +234,7 @@ def signing_curves(portfolio: Portfolio) -> Chart | None:
         "yaxis": axis("Charters signed", ticksuffix="%", range=[0, 102], dtick=25),
         "shapes": [line(50, "", color=MUTED, dash="dot")],
     }
-    note = "Kaplan–Meier: an unsigned charter counts for as long as it has waited, so a stuck one can't improve the curve."
+    note = (
+        "Kaplan–Meier: an unsigned charter counts for as long as it has waited, so a stuck one can't improve the curve."
+    )
     return Chart("Share signed, by week", traces, layout, ("Studies of", "Weeks", "Signed, %"), rows, note)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from apps.accounts.models import Kind, Organization
 from apps.benchmarks import cohorts
 from apps.benchmarks.measures import PUBLIC_METHODS, Measure, comparable, measure_of, quartiles
-from apps.benchmarks.memo import Memo, stamp_of
+from apps.benchmarks.memo import Recent, kept_current
 from apps.metrics.declarations import ANALYSES, METRICS, Blinded
 from apps.metrics.models import ResultRow
 from apps.metrics.presenter import CURRENT, FEWEST_SUBJECTS
@@ -21,7 +21,7 @@ from apps.metrics.units import Unit
 from apps.stats.kaplan_meier import Quartiles
 from apps.studies.models import Study
 
-_memo = Memo(64)
+_recent = Recent(16)
 
 
 @dataclass(frozen=True)
@@ -48,45 +48,65 @@ class _Peer(NamedTuple):
     organization: int
     manager: int
     cohorts: tuple[str, ...]
+    value: float
+    censored: bool
+
+
+class _Pool(NamedTuple):
+    """The peers on one measure, by study, and what may be shown of them."""
+
+    peers: dict[int, _Peer]
+    shown: list[Benchmark]
 
 
 def benchmarks(viewer: Organization) -> list[Benchmark]:
     """It takes no filter: with one, a user could subtract one set of peers from another."""
     sharing = Study.objects.filter(sponsor__share_benchmarks=True, cro__share_benchmarks=True)
     studies = sharing.exclude(sponsor=viewer).exclude(cro=viewer)
-    return _memo.get(viewer.pk, partial(_compute, studies, viewer.kind), partial(stamp_of, studies))
+    pools = kept_current(_recent, viewer.pk, studies, partial(_read, viewer.kind), _pools)
+    return [benchmark for pool in pools.values() for benchmark in pool.shown]
 
 
-def _compute(studies: QuerySet[Study], kind: str) -> list[Benchmark]:
+def _read(kind: str, studies: QuerySet[Study]) -> dict[int, dict[Measure, _Peer]]:
+    alike: dict[int, dict[tuple[Measure, bool], list[float]]] = defaultdict(lambda: defaultdict(list))
+    for pk, measure, censored, value in _results(studies):
+        alike[pk][measure, censored].append(value)
     described = ("id", "cro" if kind == Kind.CRO else "sponsor", "manager", "therapeutic_area", "phase")
-    peers = {
-        pk: _Peer(organization, manager, cohorts.cohorts_of(area, phase))
+    return {
+        # A study counts once, however many alike endpoints it has.
+        pk: {
+            measure: _Peer(organization, manager, cohorts.cohorts_of(area, phase), fmean(values), censored)
+            for (measure, censored), values in alike[pk].items()
+        }
         for pk, organization, manager, area, phase in studies.order_by().values_list(*described)
     }
-    values: dict[Measure, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    running: set[tuple[Measure, int]] = set()
-    for pk, measure, is_censored, value in _results(studies):
-        if pk in peers:
-            values[measure][pk].append(value)
-            if is_censored:
-                running.add((measure, pk))
-    organization_of = {pk: peer.organization for pk, peer in peers.items()}
-    found = []
-    for measure in sorted(values, key=lambda measure: measure.order):
-        # A study counts once, however many alike endpoints it has.
-        value_of = {pk: fmean(own) for pk, own in values[measure].items()}
-        if _could_name_a_tenant(measure) and len({peers[pk].manager for pk in value_of}) < cohorts.FEWEST_ORGANIZATIONS:
-            continue
-        members = defaultdict(set)
-        for pk in value_of:
-            for cohort in peers[pk].cohorts:
-                members[cohort].add(pk)
-        for cohort in sorted(cohorts.safe(members, organization_of)):
-            own = members[cohort]
-            exact = quartiles(measure, [value_of[pk] for pk in own], [(measure, pk) in running for pk in own])
-            first, median, third = (_rounded(number, _step(measure.declared.unit)) for number in exact)
-            found.append(Benchmark(measure, cohort, cohorts.banded(len(own)), (first, median, third)))
-    return found
+
+
+def _pools(studies: Mapping[int, dict[Measure, _Peer]], last: dict[Measure, _Pool] | None) -> dict[Measure, _Pool]:
+    by_measure: dict[Measure, dict[int, _Peer]] = defaultdict(dict)
+    for pk, own in studies.items():
+        for measure, peer in own.items():
+            by_measure[measure][pk] = peer
+    pools = {}
+    for measure in sorted(by_measure, key=lambda measure: measure.order):
+        peers, old = by_measure[measure], (last or {}).get(measure)
+        pools[measure] = old if old and old.peers == peers else _Pool(peers, list(_shown(measure, peers)))
+    return pools
+
+
+def _shown(measure: Measure, peers: Mapping[int, _Peer]) -> Iterator[Benchmark]:
+    if _could_name_a_tenant(measure) and len({peer.manager for peer in peers.values()}) < cohorts.FEWEST_ORGANIZATIONS:
+        return
+    members = defaultdict(set)
+    for pk, peer in peers.items():
+        for cohort in peer.cohorts:
+            members[cohort].add(pk)
+    safe = cohorts.safe(members, {pk: peer.organization for pk, peer in peers.items()})
+    for cohort in sorted(safe):
+        own = [peers[pk] for pk in members[cohort]]
+        exact = quartiles(measure, [peer.value for peer in own], [peer.censored for peer in own])
+        first, median, third = (_rounded(number, _step(measure.declared.unit)) for number in exact)
+        yield Benchmark(measure, cohort, cohorts.banded(len(own)), (first, median, third))
 
 
 def _results(studies: QuerySet[Study]) -> Iterator[tuple[int, Measure, bool, float]]:

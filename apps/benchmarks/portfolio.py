@@ -10,13 +10,13 @@ from functools import cached_property, partial
 from statistics import fmean
 from typing import TypeVar
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.accounts.models import Kind, User
 from apps.acquisition.datasets import MODALITIES
 from apps.benchmarks import cohorts
 from apps.benchmarks.measures import Measure, comparable, measure_of
-from apps.benchmarks.memo import Memo, stamp_of
+from apps.benchmarks.memo import Recent, kept_current
 from apps.charters.milestones import MILESTONES
 from apps.charters.models import Event
 from apps.metrics import presenter
@@ -27,7 +27,7 @@ from apps.reads.presets import PRESETS
 from apps.records.cells import fold
 from apps.records.store import rows_across
 from apps.studies.access import Access, open_studies, visible_studies
-from apps.studies.models import Unblinding
+from apps.studies.models import Study, Unblinding
 
 T = TypeVar("T")
 #: By URL parameter. The partner's label depends on who asks.
@@ -40,7 +40,7 @@ FILTERS = {
     "criteria": "Criteria",
 }
 ADJUDICATION = "adjudication_rate"
-_memo = Memo(16)
+_recent = Recent(16)
 
 
 @dataclass(eq=False)
@@ -72,13 +72,16 @@ class Point:
 
 @dataclass(eq=False)
 class Portfolio:
+    #: Oldest first, and so are each measure's points.
     studies: list[Entry]
     points: dict[Measure, list[Point]]
-    _derived: Memo = field(default_factory=partial(Memo, 64))
+    _derived: Recent = field(default_factory=partial(Recent, 64))
 
     def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, which is kept for as long as the portfolio stands."""
-        return self._derived.get((compute, *arguments), partial(compute, self, *arguments))
+        kept = self._derived.get((compute, *arguments)) or (compute(self, *arguments),)
+        self._derived.put((compute, *arguments), kept)
+        return kept[0]
 
     @cached_property
     def options(self) -> dict[str, list[str]]:
@@ -101,20 +104,17 @@ def _narrow(portfolio: Portfolio, *chosen: tuple[str, str]) -> Portfolio:
 
 
 def portfolio_of(user: User) -> Portfolio:
-    def stamp() -> Hashable:
-        unblinded = frozenset(Unblinding.objects.filter(user=user).values_list("study_id", flat=True))
-        return user.organization_id, unblinded, stamp_of(visible_studies(user))
-
-    return _memo.get(user.pk, partial(_load, user), stamp)
+    granted = Exists(Unblinding.objects.filter(user=user, study=OuterRef("pk")))
+    key = user.pk, user.organization_id
+    return kept_current(_recent, key, visible_studies(user), partial(_read, user), _combine, granted=granted)
 
 
-def _load(user: User) -> Portfolio:
-    accesses = open_studies(user)
-    entries = _entries(accesses)
+def _read(user: User, studies: QuerySet[Study]) -> dict[int, tuple[Entry, dict[Measure, Point]]]:
+    accesses = open_studies(user, studies)
+    found: dict[int, tuple[Entry, dict[Measure, Point]]] = {pk: (e, {}) for pk, e in _entries(accesses).items()}
     units = Q(metric=ADJUDICATION, by="", basis__in=("subject", "timepoint"))
     figures = presenter.figures(accesses, comparable() | units)
     counts = {(f.study_id, f.endpoint, f.basis): f.n for f in figures if f.metric == ADJUDICATION}
-    points: dict[Measure, list[Point]] = defaultdict(list)
     alike: dict[tuple[Measure, bool, int], list[Figure]] = defaultdict(list)
     for f in figures:
         if f.value is not None and f.status == OK and (f.comparison or f.basis == "open"):
@@ -122,8 +122,18 @@ def _load(user: User) -> Portfolio:
     for (measure, censored, pk), own in alike.items():
         subjects, timepoints = (counts.get((pk, own[0].endpoint, basis)) for basis in ("subject", "timepoint"))
         follow_up = timepoints / subjects if measure.metric == ADJUDICATION and subjects and timepoints else None
-        points[measure].append(Point(entries[pk], censored, own, fmean([f.value or 0 for f in own]), follow_up))
-    return Portfolio(list(entries.values()), dict(sorted(points.items(), key=lambda item: item[0].order)))
+        entry, points = found[pk]
+        points[measure] = Point(entry, censored, own, fmean([f.value or 0 for f in own]), follow_up)
+    return found
+
+
+def _combine(studies: Mapping[int, tuple[Entry, dict[Measure, Point]]], last: Portfolio | None) -> Portfolio:
+    oldest_first = sorted(studies.values(), key=lambda part: (part[0].start, part[0].code, part[0].id))
+    points: dict[Measure, list[Point]] = defaultdict(list)
+    for _, own in oldest_first:
+        for measure, point in own.items():
+            points[measure].append(point)
+    return Portfolio([entry for entry, _ in oldest_first], dict(sorted(points.items(), key=lambda item: item[0].order)))
 
 
 def _entries(accesses: list[Access]) -> dict[int, Entry]:

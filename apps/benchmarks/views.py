@@ -28,7 +28,7 @@ from apps.records import cells
 from apps.records.downloads import csv_response
 from apps.studies.access import visible_studies
 
-PARTNER_COLUMNS = 6
+PARTNER_COLUMNS, STUDIES_LISTED = 6, 25
 TABS = {"scorecards": "Scorecards", "peers": "Peers and papers", "forecast": "Charter forecast"}
 
 
@@ -123,7 +123,9 @@ def _busiest_partners(portfolio: Portfolio) -> list[str]:
 
 
 def _measure(viewer: Viewer) -> Measure | None:
-    wanted = TIME_TO_SIGN.query | {name: value for name, value in viewer.request.GET.items() if name in TIME_TO_SIGN.query}
+    wanted = TIME_TO_SIGN.query | {
+        name: value for name, value in viewer.request.GET.items() if name in TIME_TO_SIGN.query
+    }
     return next((measure for measure in viewer.everything.points if measure.query == wanted), None)
 
 
@@ -152,7 +154,7 @@ def one_measure(viewer: Viewer) -> HttpResponse:
         peers=benchmark,
         references=published.references(card),
         charts=[portfolio.derive(charts.studies, measure, benchmark), portfolio.derive(charts.trend, measure)],
-        newest=portfolio.derive(charts.newest, measure)[:-26:-1],
+        newest=card.overall.points[-STUDIES_LISTED:][::-1],
         **choice,
     )
 
@@ -178,7 +180,13 @@ def peer_quartiles(viewer: Viewer) -> HttpResponse:
     if "all" in viewer.request.GET or not leading:
         leading = rows
     return viewer.render(
-        "peers", "peers", rows=leading, more_measures=len(rows) - len(leading), width=WIDTH, papers=published.PAPERS, **choice
+        "peers",
+        "peers",
+        rows=leading,
+        more_measures=len(rows) - len(leading),
+        width=WIDTH,
+        papers=published.PAPERS,
+        **choice,
     )
 
 

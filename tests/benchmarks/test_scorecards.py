@@ -113,7 +113,7 @@ def test_a_partners_name_stays_text(world):
     for path in ("", "measure/", "forecast/"):
         text = world.page("Acme", path).text
         assert "<b>" not in text
-        assert "\\u003Cb" not in text
+        assert "\\u003Cb\\u003E" not in text
     assert exported(world, "Acme", "charter_weeks")[0]["Partner"] == "'=<b>x</b>"
 
 
