@@ -77,6 +77,14 @@ def _middle(quarter: str) -> str:
     return f"{quarter[:4]}-{3 * int(quarter[-1]) - 1:02}-15"
 
 
+def _caption(effect: Effect, at: int) -> Spec:
+    """Neighbours take turns at two heights, so that they don't overlap."""
+    change = f"<br>{effect.before.text} → {effect.after.text}" if effect.before and effect.after else ""
+    place = {"x": str(effect.date), "yref": "paper", "y": 1 - 0.14 * (at % 2), "yanchor": "top"}
+    look = {"showarrow": False, "bgcolor": "white", "font": {"size": 11, "color": MUTED}}
+    return {"text": plain(effect.label) + change, **place, **look}
+
+
 def trend(figures: Sequence[Figure], amendments: Sequence[Effect]) -> Chart | None:
     drawn = [f for f in figures if f.by == "quarter" and f.value is not None]
     if not drawn:
@@ -102,18 +110,17 @@ def trend(figures: Sequence[Figure], amendments: Sequence[Effect]) -> Chart | No
                 "cliponaxis": False,
             }
         )
-    marks = []
-    for effect in amendments:
-        change = f": {effect.before.text} → {effect.after.text}" if effect.before and effect.after else ""
-        marks.append(line(str(effect.date), effect.label + change, vertical=True, dash="dot"))
+    marks = [line(str(effect.date), "", vertical=True, dash="dot") for effect in amendments]
+    highest = max(map(_percent, drawn)) or 1
     quarters = sorted({figure.group for figure in drawn})
     quarters = quarters[:: len(quarters) // 12 + 1]
     layout = {
-        "height": 360,
+        "height": 380,
         "showlegend": True,
         "xaxis": {"type": "date", "tickvals": list(map(_middle, quarters)), "ticktext": quarters, "showgrid": False},
-        "yaxis": axis("Share of checked exams", ticksuffix="%", rangemode="tozero"),
+        "yaxis": axis("Share of checked exams", ticksuffix="%", range=[0, highest * (1.45 if marks else 1.1)]),
         "shapes": marks,
+        "annotations": [_caption(effect, at) for at, effect in enumerate(amendments)],
     }
     note = "Dotted lines are technical amendments, with how many of that modality's exams didn't pass before and after."
     header = ("Quarter", "Metric", "Rate", "95% interval", "Exams")

@@ -46,8 +46,9 @@ QUALITY_ISSUE_RATE = _rate(
     "amendment, it counts that modality's exams, by scan date, as far as its previous and next technical amendments.",
     flag_rule="A site is amber when an exact binomial test puts it above the sites' pooled rate, at a level that "
     f"leaves a {AMBER_CHANCE:.0%} chance of flagging any site when all are alike; red at {RED_CHANCE:.1%}. A subject's "
-    "exams count for less as far as they resemble each other. Other figures are judged against the study's target.",
-    sentence="{value} of exams{where} didn't pass, more than expected.",
+    "exams count for less as far as they resemble each other.",
+    good="",
+    sentence="At {group}, {value} of exams didn't pass for reasons other than the method, more than chance explains.",
     references=(YOUNG_CONKLIN, "Spiegelhalter DJ. Stat Med 2005;24:1185."),
 )
 METHOD_ISSUE_RATE = _rate(

@@ -11,6 +11,7 @@ from apps.benchmarks.portfolio import Point, Portfolio
 from apps.benchmarks.published import references
 from apps.benchmarks.scorecards import Scorecard, Summary, by_year, grouped, scorecards
 from apps.metrics.charts import BLUE, INK, MUTED, ORANGE, PALETTE, Chart, Spec, axis, categories, line, plain
+from apps.metrics.units import COUNT
 from apps.stats.kaplan_meier import Curve
 
 STUDIES_DRAWN, PARTNERS_DRAWN = 100, 12
@@ -50,10 +51,10 @@ def who_holds(portfolio: Portfolio, viewer_kind: str) -> Chart | None:
     if TIME_TO_SIGN not in cards:
         return None
     partners = largest(cards[TIME_TO_SIGN], PARTNERS_DRAWN)
-    held = [(WITH_CRO, "With the CRO", BLUE), (WITH_SPONSOR, "With the sponsor", ORANGE)]
+    held = [(WITH_CRO, "CRO", BLUE), (WITH_SPONSOR, "Sponsor", ORANGE)]
     ours = WITH_CRO if viewer_kind == Kind.CRO else WITH_SPONSOR
     traces, columns = [], []
-    for measure, name, color in [(TIME_TO_SIGN, "Time to sign", "#9aa8b6"), *held]:
+    for measure, name, color in [(TIME_TO_SIGN, "In all", "#9aa8b6"), *held]:
         own = [cards[measure].partners.get(partner.name) if measure in cards else None for partner in partners]
         columns.append([summary.text if summary else "" for summary in own])
         traces.append(
@@ -79,7 +80,7 @@ def who_holds(portfolio: Portfolio, viewer_kind: str) -> Chart | None:
     }
     rows = list(zip(names, (len(partner.points) for partner in partners), *columns, strict=True))
     note = "Kaplan–Meier medians, so unsigned charters count too. The two sides' medians need not add up to the whole."
-    header = ("Partner", "Charters", "Time to sign", *(name for _, name, _ in held))
+    header = ("Partner", "Charters", "Time to sign", *(measure.title for measure, *_ in held))
     return Chart("Who holds the charter's draft", traces, layout, header, rows, note)
 
 
@@ -176,23 +177,29 @@ def _lines(portfolio: Portfolio, card: Scorecard) -> list[tuple[Summary, Spec]]:
     ]
 
 
+def _typical(summary: Summary) -> str:
+    return summary.text if summary.mean is None else f"{summary.text} (mean {summary.mean:.1f})"
+
+
 def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) -> Chart | None:
     if measure not in portfolio.points:
         return None
     traces, rows, factor = [], [], measure.declared.unit.factor
+    is_count = measure.declared.unit is COUNT
     for summary, style in _lines(portfolio, portfolio.derive(scorecards)[measure])[: None if with_partners else 1]:
         years = by_year(summary)
-        rows += [(summary.name, year, own.text, own.middle_half, len(own.points)) for year, own in years.items()]
+        typical = [own.mean if is_count else own.median for own in years.values()]
+        rows += [(summary.name, y, _typical(own), own.middle_half, len(own.points)) for y, own in years.items()]
         traces.append(
             {
                 "type": "scatter",
                 "mode": "lines+markers",
                 "name": plain(summary.name),
                 "x": list(years),
-                "y": [None if own.median is None else own.median * factor for own in years.values()],
+                "y": [None if value is None else value * factor for value in typical],
                 "line": style,
                 "hovertext": [
-                    f"{plain(summary.name)}, {y}<br>{own.text}, n = {len(own.points)}" for y, own in years.items()
+                    f"{plain(summary.name)}, {y}<br>{_typical(own)}, n = {len(own.points)}" for y, own in years.items()
                 ],
                 "hoverinfo": "text",
             }
@@ -202,7 +209,7 @@ def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) ->
         "xaxis": axis("Year in which the charter started", dtick=1, tickformat="d", showgrid=False),
         "yaxis": _value_axis(measure),
     }
-    note = "Each year's median. A year with few studies moves a lot by chance."
+    note = f"Each year's {'mean' if is_count else 'median'}. A year with few studies moves a lot by chance."
     header = ("Studies of", "Year", "Median", "Middle half", "Studies")
     return Chart(f"{measure.declared.title}, by year", traces, layout, header, rows, note)
 

@@ -35,6 +35,10 @@ class Benchmark:
     def label(self) -> str:
         return cohorts.label(self.cohort)
 
+    def alike(self, value: float) -> float:
+        """A value of the viewer's own, rounded as the quartiles are."""
+        return _rounded(value, _step(self.measure.declared.unit))
+
     @property
     def texts(self) -> list[str]:
         """The quartiles, with no more digits than their rounding left."""
@@ -102,10 +106,11 @@ def _shown(measure: Measure, peers: Mapping[int, _Peer]) -> Iterator[Benchmark]:
         for cohort in peer.cohorts:
             members[cohort].add(pk)
     safe = cohorts.safe(members, {pk: peer.organization for pk, peer in peers.items()})
+    step = _step(measure.declared.unit)
     for cohort in sorted(safe):
         own = [peers[pk] for pk in members[cohort]]
         exact = quartiles(measure, [peer.value for peer in own], [peer.censored for peer in own])
-        first, median, third = (_rounded(number, _step(measure.declared.unit)) for number in exact)
+        first, median, third = (None if number is None else _rounded(number, step) for number in exact)
         yield Benchmark(measure, cohort, cohorts.banded(len(own)), (first, median, third))
 
 
@@ -130,5 +135,5 @@ def _step(unit: Unit) -> float:
     return 0.05 if unit.bounds[1] == 1 else 0.5 if "%" in unit.suffix else 1
 
 
-def _rounded(number: float | None, step: float) -> float | None:
-    return None if number is None else round(math.floor(number / step + 0.5 + 1e-9) * step, 2)
+def _rounded(number: float, step: float) -> float:
+    return round(math.floor(number / step + 0.5 + 1e-9) * step, 2)

@@ -38,7 +38,8 @@ def _place(portfolio: Portfolio, peers: Benchmark) -> Placing:
     counts = box = None
     if first is not None and third is not None:
         # A charter that is still open has no place yet, unless it is already past the middle half.
-        settled = [point.value for point in points if not point.censored or point.value > third]
+        alike = {value: peers.alike(value) for value in set(values)}
+        settled = [alike[point.value] for point in points if not point.censored or alike[point.value] > third]
         below, above = sum(value < first for value in settled), sum(value > third for value in settled)
         counts, box = (below, len(settled) - below - above, above), (x(first) - 1, x(third) - x(first) + 2)
     dots = sorted({(x(point.value) // 2 * 2, point.censored) for point in points})

@@ -6,13 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import fmean, median
 from typing import TypeVar
 
 import numpy as np
 
 from apps.benchmarks.measures import CHARTER_TIMES, Measure, quartiles
 from apps.benchmarks.portfolio import Point, Portfolio
+from apps.metrics.units import COUNT
 from apps.stats import gehan
 from apps.stats.kaplan_meier import Quartiles
 
@@ -48,6 +49,11 @@ class Summary:
         return sum(point.censored for point in self.points)
 
     @cached_property
+    def mean(self) -> float | None:
+        """Only of a count, whose median is mostly 0 and hides the difference."""
+        return fmean(point.value for point in self.points) if self.measure.declared.unit is COUNT else None
+
+    @cached_property
     def follow_up(self) -> float | None:
         known = [point.follow_up for point in self.points if point.follow_up]
         return median(known) if known else None
@@ -56,7 +62,7 @@ class Summary:
     def decimals(self) -> int | None:
         """Rates that were rounded for a blinded user have no tenths of a percent to show."""
         is_coarse = self.measure.declared.unit.factor == 100 and any(p.figures[0].rounded for p in self.points)
-        return 0 if is_coarse else 1 if self.measure.declared.unit.decimals == 0 and self.at_least % 1 else None
+        return 0 if is_coarse else 1 if self.mean is not None and self.at_least % 1 else None
 
     @property
     def text(self) -> str:
@@ -65,7 +71,11 @@ class Summary:
 
     @property
     def middle_half(self) -> str:
-        return middle_half(self.measure, self.quartiles, self.decimals) if len(self.points) >= 3 else ""
+        unit, (first, _, third) = self.measure.declared.unit, self.quartiles
+        if first is None or len(self.points) < 3:
+            return ""
+        start = unit.number(first, self.decimals)
+        return f"from {start}{unit.suffix}" if third is None else f"{start} to {unit.text(third, self.decimals)}"
 
     @property
     def verdict(self) -> tuple[str, str]:
@@ -76,14 +86,6 @@ class Summary:
         style = "none" if not metric.good else "good" if is_higher == (metric.good == "high") else "amber"
         is_time = metric.unit.name in ("weeks", "days")
         return style, (("Faster", "Slower") if is_time else ("Lower", "Higher"))[is_higher]
-
-
-def middle_half(measure: Measure, of: Quartiles, decimals: int | None) -> str:
-    unit, (first, _, third) = measure.declared.unit, of
-    if first is None:
-        return ""
-    start = unit.number(first, decimals)
-    return f"from {start}{unit.suffix}" if third is None else f"{start} to {unit.text(third, decimals)}"
 
 
 def grouped(measure: Measure, points: Sequence[Point], key: Callable[[Point], K]) -> dict[K, Summary]:

@@ -141,6 +141,7 @@ def one_measure(viewer: Viewer) -> HttpResponse:
     if measure is None or measure not in portfolio.points:
         return viewer.render("measure", "scorecards", measure=measure)
     card = portfolio.derive(scorecards)[measure]
+    newest = card.overall.points[-STUDIES_LISTED:][::-1]
     offered = [benchmark for benchmark in peers.benchmarks(viewer.organization) if benchmark.measure == measure]
     choice = _cohort(viewer, offered)
     benchmark = next((b for b in offered if b.cohort == choice["cohort"]), None)
@@ -154,7 +155,8 @@ def one_measure(viewer: Viewer) -> HttpResponse:
         peers=benchmark,
         references=published.references(card),
         charts=[portfolio.derive(charts.studies, measure, benchmark), portfolio.derive(charts.trend, measure)],
-        newest=card.overall.points[-STUDIES_LISTED:][::-1],
+        newest=newest,
+        has_intervals=any(figure.low is not None for point in newest for figure in point.figures),
         **choice,
     )
 

@@ -13,19 +13,20 @@ def exams(
     *,
     careless_site: int | None = None,
     method_faults: Mapping[int, float] | None = None,
+    enrolling: int = 200,
     pace: float = 1,
     faults: float = 0.05,
 ) -> Story:
     """`method_faults` gives the first modality's share of exams that the method fails, up to each day.
 
-    `pace` stretches the CRO's steps, and `faults` is the share that an ordinary site gets wrong.
+    Subjects enter over `enrolling` days. `pace` stretches the CRO's steps, and ordinary sites fail `faults` of exams.
     """
 
     def tell(scene: Scene) -> None:
         random, rows = scene.random, []
         sizes = random.dirichlet([3] * max(3, subjects // 9))
         for subject in range(subjects):
-            site, entered = random.choice(len(sizes), p=sizes), 110 + subject * 200 // subjects
+            site, entered = random.choice(len(sizes), p=sizes), 90 + subject * enrolling // subjects
             is_careless, modality = site == careless_site, modalities[subject % len(modalities)]
             for at, visit in enumerate(VISITS):
                 scanned = entered + 42 * at

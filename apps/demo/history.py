@@ -43,7 +43,7 @@ def _studies() -> Iterator[Simulated]:
             for turn in range(count)
         ]
         for number, (cro, age) in enumerate(sorted(cros, key=lambda pair: -pair[1])):
-            days_ago, is_neurology = int(470 + 1350 * age), number % 4 == 2
+            days_ago, is_neurology = int(170 + 1650 * age), number % 4 == 2
             yield Simulated(
                 f"SIM-{at + 1}{number + 41}",
                 "Alzheimer's disease" if is_neurology else str(random.choice(CANCERS)),
@@ -64,10 +64,10 @@ def _stories(
     slowness, modality = 0.85 + days_ago / 4000, "MRI" if is_neurology else "CT"
     turns = np.array([habits.drafting, REVIEWING[sponsor], habits.drafting / 2, REVIEWING[sponsor] / 2])
     yield charter(*(int(days) for days in turns * slowness * random.lognormal(0, 0.2, 4)))
-    if random.random() < days_ago / 5000:
+    if random.random() < (days_ago - 300) / 2500:
         yield amendments(modality, (int(random.integers(160, 300)),))
     yield exams(24, (modality,), pace=habits.pace * slowness, faults=habits.faults)
-    if not is_neurology:
+    if not is_neurology and days_ago > 400:
         yield oncology_reads(int(random.integers(30, 50)), 2)
     if days_ago > 700:
         yield locked(650)

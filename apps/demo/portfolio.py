@@ -33,7 +33,7 @@ STUDIES = [
             amendments("MRI", (130, 175, 260, 340)),
             amendments("CT", (200,), technical=False),
             oncology_reads(70, 2),
-            exams(140, ("MRI", "CT"), careless_site=3, method_faults={175: 0.36, 260: 0.22, 340: 0.06}),
+            exams(180, ("MRI", "CT"), enrolling=400, careless_site=3, method_faults={175: 0.36, 260: 0.22, 340: 0.06}),
         ),
     ),
     Simulated(

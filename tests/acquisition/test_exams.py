@@ -72,7 +72,7 @@ def test_a_site_is_flagged_for_its_own_faults_and_not_for_the_methods(empty_tria
     empty_trial.write("exams", ordinary + site("Careless", 16, 40) + site("Old scanner", 16, 40, "method"))
     assert [(f.group, f.flag) for f in empty_trial.figures() if f.flag] == [("Careless", "red")]
     page = f"{empty_trial.url}exam-quality/"
-    assert "40.0% of exams for Careless" in empty_trial.browser.get(page).text
+    assert "At Careless, 40.0% of exams" in empty_trial.browser.get(page).text
     blinded = browser(cast.sponsor_viewer).get(page).text
     assert "14% of 320 checked exams" in blinded
     assert "Careless" not in blinded
