@@ -5,7 +5,8 @@ class DemoConfig(AppConfig):
     name = "apps.demo"
 
     def ready(self) -> None:
-        from apps.demo import portfolio
+        from apps.demo import governance, portfolio
         from apps.jobs import queue
 
         queue.register(portfolio.HISTORY)
+        governance.register()

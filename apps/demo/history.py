@@ -16,15 +16,25 @@ CANCERS = ("Lung cancer", "Breast cancer", "Colorectal cancer", "Melanoma", "Ren
 
 @dataclass(frozen=True)
 class Habits:
-    """A CRO's: the days that it takes over a first draft, its pace with exams, and its sites' faults."""
+    """A CRO's: the days that it takes over a first draft, its pace, its sites' faults and its readers' noise."""
 
     drafting: int
     pace: float
     faults: float
+    noise: float
 
 
 HABITS = dict(
-    zip(CROS, (Habits(17, 1, 0.04), Habits(52, 1.1, 0.05), Habits(19, 1.9, 0.05), Habits(21, 0.9, 0.09)), strict=True)
+    zip(
+        CROS,
+        (
+            Habits(17, 1, 0.04, 0.05),
+            Habits(52, 1.1, 0.05, 0.05),
+            Habits(19, 1.9, 0.05, 0.055),
+            Habits(21, 0.9, 0.09, 0.085),
+        ),
+        strict=True,
+    )
 )
 #: The days that each sponsor takes over a first review.
 REVIEWING = dict(zip(SPONSORS, (13, 42, 11, 16, 14, 18), strict=True))
@@ -68,7 +78,7 @@ def _stories(
         yield amendments(modality, (int(random.integers(160, 300)),))
     yield exams(24, (modality,), pace=habits.pace * slowness, faults=habits.faults)
     if not is_neurology and days_ago > 400:
-        yield oncology_reads(int(random.integers(30, 50)), 2)
+        yield oncology_reads(int(random.integers(30, 50)), 2, noise=habits.noise)
     if days_ago > 700:
         yield locked(650)
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from apps.accounts.models import Organization
 from apps.acquisition.datasets import set_modalities
-from apps.demo import cast, history, reads
+from apps.demo import cast, governance, history, reads
 from apps.demo.cast import CROS, SPONSORS
 from apps.demo.charters import amendments, charter
 from apps.demo.exams import exams
@@ -78,6 +78,7 @@ def load() -> None:
             simulate(study)
         for study in history.STUDIES:
             queue.enqueue(HISTORY.name, None, study.code, queue.BACKGROUND)
+        governance.schedule()
 
 
 def _prepare(job: Job) -> Callable[[], None]:

@@ -10,7 +10,9 @@ def test_a_new_charter_gets_the_quartiles_as_dates(world):
     [(_, dates)] = page.context["new"]
     assert [day for day, _ in dates] == [date(2024, 1, 29), date(2024, 2, 26), date(2024, 3, 25)]
     assert "even chance of being signed by 26 Feb 2024" in page.text
-    assert "confuse the day with the month" in world.page("Acme", "forecast/", start="01/02/2024").text
+    refused = world.page("Acme", "forecast/", start="01/02/2024")
+    assert refused.context["problem"]
+    assert "even chance" not in refused.text
 
 
 def test_an_open_charter_is_forecast_from_those_that_took_longer(world):
