@@ -1,7 +1,7 @@
 """Log lines that say what happened and where, and never quote a request, a row or a secret.
 
-Anything that could is left out rather than scrubbed: an exception's message, a request's path, and the text that a
-library puts into its messages. The portal's own messages are written with that in mind, and pass as they are.
+Anything that could is left out rather than scrubbed: an exception's message, a request's path, and the text that is
+filled into a message. Only the job runner and the server, which never handle a row, have theirs passed on whole.
 """
 
 import json
@@ -17,7 +17,9 @@ from typing import Any
 
 from apps.jobs.origin import request_id
 
-OURS = ("apps.", "metrics_portal.")
+TRUSTED = ("apps.jobs.", "metrics_portal.")
+#: Their fixed wording is safe. Gunicorn quotes a request only after a colon.
+PLAIN = ("apps.", "gunicorn.", "celery.worker.")
 PLACEHOLDER = re.compile(r"%(\(\w+\))?[-#0 +.\d]*[a-z]")
 
 
@@ -34,22 +36,26 @@ class TextFormatter(logging.Formatter):
         return "\n  ".join([" ".join([*head, *(f"{name}={value}" for name, value in entry.items())]), *errors])
 
 
+def has_error(record: logging.LogRecord) -> bool:
+    return bool(record.exc_info)
+
+
 def describe(record: logging.LogRecord) -> dict[str, Any]:
-    ours = record.name.startswith(OURS)
+    trusted = record.name.startswith(TRUSTED)
     entry = {
         "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
         "level": record.levelname,
         "logger": record.name,
-        "message": record.getMessage() if ours else _outside_message(record),
+        "message": record.getMessage() if trusted else _bare_message(record),
         "pid": record.process,
         "request_id": request_id.get(),
-        **(getattr(record, "facts", {}) if ours else {"source": f"{record.module}:{record.lineno}"}),
+        **(getattr(record, "facts", {}) if trusted else {"source": f"{record.module}:{record.lineno}"}),
         "errors": _errors(record.exc_info[1] if record.exc_info else None),
     }
     return {name: value for name, value in entry.items() if value not in (None, "", [])}
 
 
-def _outside_message(record: logging.LogRecord) -> str:
+def _bare_message(record: logging.LogRecord) -> str:
     if record.name == "django.request":
         return "The request failed"
     if record.name.startswith("django.security."):
@@ -59,8 +65,8 @@ def _outside_message(record: logging.LogRecord) -> str:
         return PLACEHOLDER.sub(
             lambda _: str(v) if isinstance(v := next(values, None), Number) else "…", str(record.msg)
         )
-    # With no arguments it may have been put together beforehand. Gunicorn quotes a request only after a colon.
-    return str(record.msg).partition(": ")[0] if record.name.startswith(("gunicorn.", "celery.worker.")) else "…"
+    # With no arguments it may have been put together beforehand.
+    return str(record.msg).partition(": ")[0] if record.name.startswith(PLAIN) else "…"
 
 
 def _errors(error: BaseException | None) -> list[dict[str, Any]]:

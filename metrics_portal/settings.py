@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import environ
 from csp.constants import NONE, SELF
 
+from metrics_portal.logs import has_error
 from metrics_portal.secret import stored_secret_key
 from metrics_portal.signin import *  # noqa: F403
 from metrics_portal.signin import SIGNIN_APPS, SIGNIN_MIDDLEWARE
@@ -91,6 +92,7 @@ INSTALLED_APPS = [
     "apps.trackers",
     "apps.dashboards",
     "apps.api",
+    "apps.operations",
     *(["apps.demo"] if DEMO else []),
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -223,9 +225,9 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 
-# Logs: quiet text for a person at a terminal, and JSON with a line for each request and job for a collector.
+# Logs: JSON with a line for each request and job from a service, and quiet text for a person who runs a command.
 
-WATCHED = DEMO or sys.stderr.isatty()
+WATCHED = DEMO or sys.stderr.isatty() or sys.argv[1:2] not in (["serve"], ["web"], ["worker"], ["scheduler"])
 LOG_LEVEL = env.str("PORTAL_LOG_LEVEL", "").upper() or ("WARNING" if WATCHED else "INFO")
 LOG_FORMAT = env.str("PORTAL_LOG_FORMAT", "").lower() or ("text" if WATCHED else "json")
 LOGGING = {
@@ -235,6 +237,7 @@ LOGGING = {
         "json": {"()": "metrics_portal.logs.JsonFormatter"},
         "text": {"()": "metrics_portal.logs.TextFormatter"},
     },
+    "filters": {"errors": {"()": "django.utils.log.CallbackFilter", "callback": has_error}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
@@ -242,6 +245,6 @@ LOGGING = {
         "metrics_portal": {"level": LOG_LEVEL},
         # Django's own handlers would mail an error's request, and every refusal already has a line of ours.
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["errors"]},
     },
 }

@@ -3,6 +3,7 @@ from django.urls import include, path
 
 handler500 = "metrics_portal.views.server_error"
 urlpatterns = [
+    path("", include("apps.operations.urls")),
     path("api/", include("apps.api.urls")),
     path("", include("apps.accounts.urls")),
     path("", include("apps.studies.urls")),
