@@ -13,7 +13,7 @@ from functools import partial
 from django.conf import settings
 from django.db import Error, IntegrityError, connection, transaction
 from django.db.models import Exists, Expression, F, OuterRef, QuerySet, Subquery
-from django.db.models.functions import Now
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from apps.jobs.models import Job, Lease
@@ -50,7 +50,8 @@ def is_leased() -> Exists:
 
 def heads() -> QuerySet[Job]:
     """The oldest job of each lane."""
-    return waiting().exclude(Exists(waiting().filter(lane=OuterRef("lane"), id__lt=OuterRef("id"))))
+    # Not a bare NOT EXISTS, which PostgreSQL may run as a quadratic join when a sweep has just filled the table.
+    return waiting().filter(~Coalesce(Exists(waiting().filter(lane=OuterRef("lane"), id__lt=OuterRef("id"))), False))
 
 
 def claimable(queue: str) -> QuerySet[Job]:
