@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
 
-.PHONY: install run test test-all lint bench wheel
+.PHONY: install run test test-all lint bench validation faults load wheel packaging stored-portal
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -35,6 +35,19 @@ lint: $(UV)
 bench: $(UV)
 	$(SYNC) --group bench
 	$(BIN)/python -m bench $(ONLY)
+
+validation: $(UV)
+	$(SYNC) --group test
+	$(BIN)/python -m tests.validation
+
+faults load: install
+	$(BIN)/python -m tests.stress.$@ $(OPTIONS)
+
+stored-portal: install
+	$(BIN)/python -m tests.operations.stored_portal
+
+packaging: install
+	$(BIN)/python -m tests.installs $(UV)
 
 wheel: $(UV)
 	$(UV) build --quiet --wheel

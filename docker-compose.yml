@@ -42,6 +42,7 @@ services:
       - --tcp-keepalives-interval=5
       - --tcp-keepalives-count=2
       - --max-connections=200
+      - --jit=off
     restart: unless-stopped
     shm_size: 256m
     logging: *logging

@@ -23,6 +23,8 @@ import psycopg
 
 COMMAND = Path(sys.executable).with_name("metrics-portal")
 OPENER = build_opener(ProxyHandler({}))
+# PostgreSQL refuses to run as root.
+POSTGRES_OWNER = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}
 
 
 def free_port():
@@ -47,42 +49,23 @@ def eventually(condition, seconds=60):
     raise TimeoutError(f"Still not so after {seconds} s")
 
 
+def init_postgres(folder, port, *options):
+    """Make a cluster in an empty folder. Return the arguments that serve it on loopback alone."""
+    if POSTGRES_OWNER:
+        shutil.chown(folder, POSTGRES_OWNER["user"])
+    setup = [program("initdb"), "-D", folder, "-E", "UTF8", "--no-locale", "--no-sync", *options]
+    subprocess.run(setup, check=True, capture_output=True, **POSTGRES_OWNER)
+    return ["-D", str(folder), "-p", str(port), "-h", "127.0.0.1", "-k", ""]
+
+
 @contextmanager
 def postgres(durable=False):
     """Yield the URL of a new server's first database."""
-    # PostgreSQL refuses to run as root.
-    owner = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}
     with tempfile.TemporaryDirectory() as folder:
-        if owner:
-            shutil.chown(folder, "nobody")
         port = free_port()
-        setup = [
-            program("initdb"),
-            "-D",
-            folder,
-            "-U",
-            "portal",
-            "-A",
-            "trust",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "--no-sync",
-        ]
-        subprocess.run(setup, check=True, capture_output=True, **owner)
-        start = [
-            program("postgres"),
-            "-D",
-            folder,
-            "-p",
-            str(port),
-            "-h",
-            "127.0.0.1",
-            "-k",
-            "",
-            *([] if durable else ["-F"]),
-        ]
-        with subprocess.Popen(start, stderr=subprocess.DEVNULL, **owner) as server:
+        place = init_postgres(folder, port, "-U", "portal", "-A", "trust")
+        start = [program("postgres"), *place, *([] if durable else ["-F"])]
+        with subprocess.Popen(start, stderr=subprocess.DEVNULL, **POSTGRES_OWNER) as server:
             try:
                 url = f"postgres://portal@127.0.0.1:{port}/postgres"
                 eventually(lambda: psycopg.connect(url).close() is None)
@@ -117,7 +100,9 @@ class Portal:
         self.folder, self.options, self.command, self.port = Path(folder), options, command, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         inherited = {
-            k: v for k, v in os.environ.items() if not k.startswith(("DJANGO_", "PORTAL_", "DATABASE_", "REDIS_"))
+            k: v
+            for k, v in os.environ.items()
+            if not k.startswith(("DJANGO_", "PORTAL_", "DATABASE_", "REDIS_", "EMAIL_"))
         }
         self.env = {**inherited, "PORTAL_DATA_DIR": str(self.folder / "data"), **env}
 
@@ -191,14 +176,14 @@ class Api:
         head = part % ("dataset", "") + dataset + "\r\n" + part % ("file", f'; filename="{name}"')
         body = head.encode() + content + f"\r\n--{edge}--\r\n".encode()
         upload = self.send(f"studies/{study}/imports/", body, f"multipart/form-data; boundary={edge}")["id"]
-        return self._settled(f"studies/{study}/imports/{upload}/", ("queued", "running"))
+        return self.settled(f"studies/{study}/imports/{upload}/", ("queued", "running"))
 
     def results(self, study, query=""):
-        reply = self._settled(f"studies/{study}/results/?{query}", ("computing",))
+        reply = self.settled(f"studies/{study}/results/?{query}", ("computing",))
         assert reply["status"] == "current"
         return reply["results"]
 
-    def _settled(self, path, busy):
+    def settled(self, path, busy):
         return eventually(lambda: (reply := self.call(path))["status"] not in busy and reply, 300)
 
 
