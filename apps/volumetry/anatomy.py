@@ -4,7 +4,7 @@ from apps.records import cells
 from apps.volumetry.models import HIPPOCAMPUS
 
 #: One side of an adult's, in mm³. Only the order of magnitude matters.
-USUAL = {
+PAIRED = {
     HIPPOCAMPUS: 3_500,
     "amygdala": 1_500,
     "thalamus": 7_000,
@@ -16,13 +16,11 @@ USUAL = {
     "accumbens-area": 500,
     "entorhinal": 1_800,
     "lateral-ventricle": 12_000,
-    "ventricles": 15_000,
-    "brain-stem": 20_000,
     "cerebellum-cortex": 50_000,
     "cerebellum-white-matter": 14_000,
-    "brain": 550_000,
-    "whole-brain": 550_000,
 }
+#: The same, with half of each structure that is measured whole.
+USUAL = PAIRED | {"ventricles": 15_000, "brain-stem": 10_000, "brain": 550_000, "whole-brain": 550_000}
 USUAL_ICV = 1_500_000
 #: A unit slip is a thousandfold, and no disease a hundredfold.
 TOLERATED = 100

@@ -1,0 +1,141 @@
+"""Which two scans each subject gives to each comparison, and the groups into which comparisons break down."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from apps.stats.estimate import Floats, Ints
+from apps.volumetry import bases
+
+FEWEST_AT_A_SITE = 5
+DAY_SPLITS = (30, 45)
+#: By breakdown and group, the positions of the members.
+Groups = dict[str, dict[str, Ints]]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs of scans, as positions in `scans`, in each subject's order."""
+
+    scans: pd.DataFrame
+    basis: str
+    first: Ints
+    second: Ints
+    side: str = "total"
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, chosen: Ints | NDArray[np.bool_]) -> Pairs:
+        return replace(self, first=self.first[chosen], second=self.second[chosen])
+
+    def of(self, column: str) -> np.ndarray:
+        """The first scan's."""
+        return self.scans[column].iloc[self.first].to_numpy()
+
+    def of_second(self, column: str) -> np.ndarray:
+        return self.scans[column].iloc[self.second].to_numpy()
+
+    @cached_property
+    def volumes(self) -> Floats:
+        return np.array([self.of(self.side), self.of_second(self.side)])
+
+    @property
+    def signed(self) -> Floats:
+        return self.volumes[0] - self.volumes[1]
+
+    @property
+    def signed_pct(self) -> Floats:
+        return 100 * self.signed / self.volumes.mean(axis=0)
+
+    @property
+    def days_apart(self) -> Floats:
+        return np.abs((self.of("scan_date") - self.of_second("scan_date")) / np.timedelta64(1, "D"))
+
+    @property
+    def is_usable(self) -> NDArray[np.bool_]:
+        return ~self.of("spoilt") & (self.volumes.sum(axis=0) > 0)
+
+    def earliest(self) -> Pairs:
+        return self[np.unique(self.of("person"), return_index=True)[1]]
+
+    def used(self) -> Pairs:
+        """Each subject's earliest pair that has both volumes, from a visit with no failed scan."""
+        return self[self.is_usable].earliest()
+
+    def left_out(self) -> Pairs:
+        """The pairs that would have been used, but for a failed scan or a missing volume."""
+        earliest = self.earliest()
+        return earliest[~earliest.is_usable]
+
+    def groups(self) -> Groups:
+        labels = scan_labels(self.scans.iloc[self.first])
+        if bases.kind(self.basis) != bases.RETEST:
+            one, other = self.of("vendor"), self.of_second("vendor")
+            labels["vendor_match"] = np.select([(one == "") | (other == ""), one == other], ["", "same"], "different")
+        if (days := self.days_apart)[days > 0].size:
+            for split in DAY_SPLITS:
+                labels[f"days_{split}"] = np.select([days <= split, days > split], [f"0-{split}", f"over {split}"], "")
+        return grouped(labels)
+
+
+def scan_labels(scans: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {by: scans[by].to_numpy() for by in ("diagnosis", "vendor", "model", "site")}
+
+
+def grouped(labels: dict[str, np.ndarray]) -> Groups:
+    """Those with no label are in no group."""
+    found: Groups = {}
+    for by, names in labels.items():
+        codes, groups = pd.factorize(names, sort=True)
+        members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+        found[by] = {str(group): own for group, own in zip(groups, members, strict=False) if group}
+    return found
+
+
+def without_small_sites(groups: Groups, people: np.ndarray) -> Groups:
+    large = {site: own for site, own in groups["site"].items() if len(set(people[own])) >= FEWEST_AT_A_SITE}
+    return groups | {"site": large}
+
+
+def all_pairs(scans: pd.DataFrame, side: str) -> list[Pairs]:
+    """Every pair that the design holds, usable or not, for each basis in its order."""
+    found = (*_retests(scans), *_between_fields(scans), *_between_scanners(scans))
+    pairs = [Pairs(scans, basis, first, second, side) for basis, first, second in found if len(first)]
+    return sorted(pairs, key=lambda own: bases.order(own.basis))
+
+
+def _retests(scans: pd.DataFrame) -> Iterator[tuple[str, Ints, Ints]]:
+    seconds = scans[scans.groupby("session").cumcount() == 1]
+    for field, own in seconds.groupby("field_strength"):
+        yield f"{bases.RETEST}:{field}".rstrip(":"), own.index.to_numpy() - 1, own.index.to_numpy()
+
+
+def _firsts(scans: pd.DataFrame, column: str) -> pd.DataFrame:
+    """For the visits that have two or more of the column's values, the position of the first scan with each."""
+    firsts = scans.loc[scans[column] != "", ["occasion", column]].drop_duplicates()
+    firsts = firsts[firsts["occasion"].duplicated(keep=False)].reset_index()
+    return firsts.pivot(index="occasion", columns=column, values="index")
+
+
+def _between_fields(scans: pd.DataFrame) -> Iterator[tuple[str, Ints, Ints]]:
+    firsts = _firsts(scans, "field_strength")
+    for low, high in combinations(sorted(firsts, key=float), 2):
+        yield f"{bases.FIELD}:{high}-{low}", *firsts[[high, low]].dropna().to_numpy(np.intp).T
+
+
+def travels(scans: pd.DataFrame) -> pd.DataFrame:
+    """A row for each visit on two or more scanners and a column for each scanner: the position of its first scan."""
+    return _firsts(scans, "scanner")
+
+
+def _between_scanners(scans: pd.DataFrame) -> Iterator[tuple[str, Ints, Ints]]:
+    if (firsts := travels(scans)).shape[1] == 2:
+        yield bases.SCANNER, *firsts.to_numpy(np.intp).T
