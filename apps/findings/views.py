@@ -84,8 +84,8 @@ def finding(request: HttpRequest, access: Access, finding_id: int) -> HttpRespon
             actions.act(access=access, finding_id=finding_id, **form.changes())
             messages.success(request, "Saved.")
             return redirect(found)
-    labels = {"run__analysis": found.analysis, "metric": found.metric, "endpoint": found.endpoint}
-    figures = sorted(presenter.figures(access, ~Q(flag=""), **labels), key=lambda figure: figure.badness)
+    own = Q(run__analysis=found.analysis, metric=found.metric, endpoint=found.endpoint)
+    figures = sorted(presenter.figures(access, own, ~Q(flag="")), key=lambda figure: figure.badness)
     context = {
         "access": access,
         "state": runs.state(access.study),

@@ -66,7 +66,7 @@ def of_rows(rows: QuerySet) -> dict[int, str]:
 
 def of_batches(batches: QuerySet[Batch]) -> dict[int, str]:
     """Each batch's digest, by its id. It covers the rows that the batch wrote, and its file's name and hash."""
-    listed = list(batches.values_list("pk", "study", "dataset", "version", "file", named=True))
+    listed: list[Any] = list(batches.values_list("pk", "study", "dataset", "version", "file", named=True))
     versions = defaultdict(list)
     for batch in listed:
         versions[batch.study, batch.dataset].append(batch.version)

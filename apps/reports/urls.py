@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.urls import URLPattern, include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from apps.reports import downloads, views
 
@@ -18,7 +18,7 @@ of_cut = [
     path("data/<slug:name>.csv", downloads.cut_rows, name="cut-rows"),
     *_files(downloads.study_report, "cut"),
 ]
-of_study = [
+of_study: list[URLPattern | URLResolver] = [
     path("", views.reports, name="reports"),
     path("trail/", views.audit_trail, name="trail"),
     path("trail.csv", downloads.trail_csv, name="trail-csv"),
