@@ -42,23 +42,28 @@ def act(*, access: Access, finding_id: int, note: str = "", share_note: bool = F
     flag, note = reading.flag_of(access, finding_id), note.strip()
     if share_note:
         require_shareable(access, note, "note")
-    summary = " ".join([*_move(flag, changes), *_assign(access, flag.finding, changes)])
+    moved = _move(flag, changes.get("status", flag.status))
+    assigned = _assign(access, flag.finding, changes)
     if flag.status == Status.CLOSED and not flag.finding.cause:
         raise ValidationError({"cause": "Say what the investigation found: a closed finding needs a cause."})
-    withheld = bool(note) and access.unblinded and not share_note
-    step = {"finding": flag.finding, "actor": access.user, "summary": summary}
-    if summary or note:
-        Step.objects.create(**step, note=note, blinded=False if withheld else None)
-    if summary and withheld:
-        Step.objects.create(**step, blinded=True)
+    for_unblinded, for_blinded = (" ".join(filter(None, [words, *assigned])) for words in moved)
+    is_shared = share_note or not access.unblinded
+    told = {False: (for_unblinded, note), True: (for_blinded, note if is_shared else "")}
+    for blinded, (summary, text) in [(None, told[True])] if told[True] == told[False] else told.items():
+        if summary or text:
+            Step.objects.create(finding=flag.finding, actor=access.user, blinded=blinded, summary=summary, note=text)
 
 
-def _move(flag: Flag, changes: dict[str, Any]) -> list[str]:
-    if changes.get("status", flag.status) == flag.status:
-        return []
-    flag.status = changes["status"]
-    flag.finding.flags.update(status=flag.status)
-    return [_VERBS[Status(flag.status)]]
+def _move(flag: Flag, status: str) -> tuple[str, str]:
+    """Set the status, and return the words for the unblinded and for the blinded."""
+    if status == flag.status:
+        return "", ""
+    flag.status, words, both = status, _VERBS[Status(status)], flag.finding.flags.all()
+    if status == Status.CLOSED and flag.blinded and any(len(side.worst) > len(flag.worst) for side in both):
+        flag.save(update_fields=["status"])
+        return "Closed what the blinded can see of it. More is flagged here, so it is not closed.", words
+    both.update(status=status)
+    return words, words
 
 
 def _assign(access: Access, finding: Finding, changes: dict[str, Any]) -> list[str]:

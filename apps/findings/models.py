@@ -56,7 +56,9 @@ class Finding(models.Model):
 
     @property
     def evidence_url(self) -> str:
-        page = reverse(ANALYSES[self.analysis].page if self.analysis in ANALYSES else "study", args=[self.study_id])
+        is_declared = self.metric in METRICS and self.analysis in ANALYSES
+        name = (METRICS[self.metric].page or ANALYSES[self.analysis].page) if is_declared else "study"
+        page = reverse(name, args=[self.study_id])
         return f"{page}?{urlencode({'endpoint': self.endpoint})}" if self.endpoint else page
 
 

@@ -106,6 +106,19 @@ def test_a_finding_on_figures_that_the_blinded_do_not_get_is_hidden_from_them(tr
     assert browser(cast.sponsor_admin).get(url).status_code == 404
 
 
+def test_a_blinded_editor_does_not_close_flags_that_they_cannot_see(discordant, cast):
+    few = reads_of("response", Cy=["PR", "SD", "PD"], Di=["SD", "PD", "PR"])
+    discordant.write("reads", [read | {"visit": f"Week {week}"} for read in few for week in range(8)])
+    drain()
+    act(discordant, "kappa", user=cast.sponsor_editor, status="closed", cause="reader")
+    assert [flag(discordant, "kappa", user).status for user in (cast.sponsor_editor, cast.cro_editor)] == [
+        "closed",
+        "open",
+    ]
+    assert "More is flagged" in reading.steps_in(discordant.access()).last().summary
+    assert "More is flagged" not in reading.steps_in(discordant.access(cast.sponsor_editor)).last().summary
+
+
 def test_an_unblinded_note_reaches_the_blinded_only_if_shared(discordant, cast):
     act(discordant, "kappa", status="acknowledged", note="Ada Okoye overcalls")
     act(discordant, "kappa", note="Retraining is booked", share_note=True)
