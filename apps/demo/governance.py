@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
+from itertools import pairwise
 
 from apps.accounts import members
 from apps.accounts.models import Organization, Role, User
@@ -96,12 +97,13 @@ def _follow_up(access: Access) -> None:
 
 
 def _correct(access: Access) -> None:
+    """Twelve responses turn out to have been mistyped: the reader had agreed with the other."""
     reads = DATASETS["reads"]
-    sizes = store.rows_for(access, reads).filter(endpoint="Sum of diameters", visit="Week 12").order_by(*reads.key)
-    rows = [{**row, "value": round(float(row["value"]) * 0.9, 1)} for row in sizes.values(*reads.key, "value")[:40:2]]
-    ingest(
-        Write(access, reads, Table.of(rows), reason="Simulated: a lymph node's long axis was entered for its short.")
-    )
+    stored = store.rows_for(access, reads).filter(endpoint="Response", role="primary", occasion=1, visit="Week 6")
+    pairs = pairwise(stored.order_by(*reads.key).values(*reads.key, "value"))
+    rows = [{**b, "value": a["value"]} for a, b in pairs if a["subject"] == b["subject"] and a["value"] != b["value"]]
+    reason = "Simulated: data queries showed that these responses were mistyped in the transfer."
+    ingest(Write(access, reads, Table.of(rows[:12]), reason=reason))
 
 
 def _let_visitors_sign() -> None:

@@ -25,13 +25,20 @@ class Difference:
     before: Figure | None
     after: Figure | None
 
+    @property
+    def is_slight(self) -> bool:
+        """Whether the value and its flag read the same on both sides."""
+        return bool(
+            self.before and self.after and (self.before.text, self.before.flag) == (self.after.text, self.after.flag)
+        )
+
 
 @dataclass(frozen=True)
 class Changes:
     """One analysis's."""
 
     analysis: Analysis
-    #: Headlines first, then flags that came or went, then the rest of the whole study's figures.
+    #: Headlines first, then flags that came or went, then the whole study's other figures. Slight ones come last.
     differences: list[Difference]
     #: The batches between the two that it reads, of those that the user may see.
     batches: list[Batch]
@@ -89,4 +96,4 @@ def _alike(one: Figure | None, other: Figure | None) -> bool:
 
 def _importance(difference: Difference) -> tuple[bool, ...]:
     flags = {figure.flag if figure else "" for figure in (difference.before, difference.after)}
-    return not difference.figure.headline, len(flags) == 1, bool(difference.figure.by)
+    return difference.is_slight, not difference.figure.headline, len(flags) == 1, bool(difference.figure.by)

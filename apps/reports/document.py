@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -14,7 +15,8 @@ from django.template.loader import render_to_string
 
 from apps.metrics import presenter
 from apps.metrics.charts import Chart, forest
-from apps.metrics.declarations import ANALYSES
+from apps.metrics.declarations import ANALYSES, Metric
+from apps.metrics.figures import Figure
 from apps.metrics.targets import flag_rule
 from apps.records.columns import day_words
 from apps.reports import summaries
@@ -23,7 +25,7 @@ from apps.studies.access import Access
 
 STYLES = ("portal.css", "governance.css", "report.css")
 SCRIPTS = ("plotly/plotly.min.js", "portal.js")
-STUDIES_PLOTTED = 15
+STUDIES_PLOTTED, SETS_PLOTTED = 12, 2
 
 
 def of_study(report: Report, access: Access) -> str:
@@ -44,25 +46,33 @@ def of_portfolio(report: Report) -> str:
 
 
 def _comparisons(report: Report) -> Iterator[Chart | None]:
-    """For each column that has intervals, the studies on one axis."""
-    for metric in metrics_in({figure.metric for figure in report.figures if figure.low is not None}):
-        own = sorted(
-            (f for f in report.figures if f.metric == metric.key and f.value is not None), key=lambda f: f.badness
-        )
-        if not metric.column or len(own) < 2:
-            continue
-        shown = own[:STUDIES_PLOTTED]
-        if len({figure.target for figure in shown}) > 1:
-            shown = [replace(figure, target=None) for figure in shown]
-        note = "Studies differ in design and maturity, so this is no ranking."
-        if len(own) > len(shown):
-            note = f"The {len(shown)} of {len(own):,} that are flagged or least favourable. {note}"
-        rows = [(" · ".join(filter(None, (report.codes[f.study_id], f.endpoint))), f) for f in shown]
-        yield forest(f"{metric.title} by study", metric, rows, note)
+    """For each column's metric that has intervals, the largest sets of studies that measure it alike."""
+    alike: dict[str, dict[tuple[str, str], list[Figure]]] = defaultdict(lambda: defaultdict(list))
+    for figure in report.figures:
+        if figure.declared.column and figure.comparison and figure.low is not None:
+            alike[figure.metric][figure.basis, figure.comparison].append(figure)
+    for metric in metrics_in(set(alike)):
+        for own in sorted(alike[metric.key].values(), key=len, reverse=True)[:SETS_PLOTTED]:
+            if len(own) > 1:
+                yield _forest(report, metric, own)
+
+
+def _forest(report: Report, metric: Metric, figures: list[Figure]) -> Chart | None:
+    shown = sorted(figures, key=lambda figure: figure.badness)[:STUDIES_PLOTTED]
+    if len({figure.target for figure in shown}) > 1:
+        shown = [replace(figure, target=None) for figure in shown]
+    note = "They measure it alike, but differ in indication and maturity, so this is no ranking."
+    if len(figures) > len(shown):
+        note = f"The {len(shown)} of {len(figures):,} that are flagged or least favourable. {note}"
+    rows = [(" · ".join(filter(None, (report.codes[f.study_id], f.endpoint))), f) for f in shown]
+    basis = f" ({shown[0].basis_label.lower()})" if shown[0].basis else ""
+    return forest(f"{metric.title}{basis}", metric, rows, note)
 
 
 def _render(template: str, report: Report, has_charts: bool, **more: Any) -> str:
-    named = {f.metric for f in report.figures if f.headline} | {finding["metric"] for finding in report.findings}
+    named = {f.metric for f in report.figures if f.headline and (f.declared.column or not report.table)} | {
+        finding["metric"] for finding in report.findings
+    }
     live = [finding for finding in report.findings if finding["flag"] and finding["status"] != "Closed"]
     context = {
         "report": report,

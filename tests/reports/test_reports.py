@@ -8,7 +8,7 @@ import pytest
 from apps.findings import actions, reading
 from apps.jobs.runner import drain
 from apps.studies import details
-from tests.cast import Trial, browser
+from tests.cast import RESPONSE, Trial, browser, reads_of
 
 
 def book(reply):
@@ -65,6 +65,19 @@ def test_users_text_stays_text(filled, text):
     assert "\n=" not in filled.browser.get("/portfolio/report.csv").text
     page = filled.browser.get(f"{filled.url}reports/report.html").text.partition("</main>")[0]
     assert "<i>" not in page
+
+
+def test_the_portfolio_report_charts_only_like_with_like(filled, cast):
+    for code, endpoint in (
+        ("ALIKE", RESPONSE),
+        ("CUSTOM", {"key": "response", "scale": "nominal", "levels": "PR, SD"}),
+    ):
+        other = Trial(cast.cro_editor, cast.sponsor, code)
+        other.write("endpoints", [endpoint])
+        other.write("reads", reads_of("response", R1=["PR", "SD"] * 6, R2=["PR", "SD", "SD"] * 4))
+    drain()
+    kappas = filled.browser.get("/portfolio/report.html").context["charts"][0]
+    assert {row[0] for row in kappas.rows} == {"ALIKE · response", "TRIAL-1 · response"}
 
 
 def test_the_portfolio_report_follows_the_pages_filters(filled, cast):
