@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from apps.jobs.models import Job
@@ -33,7 +34,8 @@ def link(previous: str, seal: Seal) -> str:
 
 def unsealed(model: type[Model]) -> QuerySet:
     seal = Seal.objects.filter(kind=kind_of(model), row_id=OuterRef("pk"))
-    return model._default_manager.filter(~Exists(seal)).order_by("pk")
+    # PostgreSQL makes a bare ~Exists a quadratic join while its statistics are stale.
+    return model._default_manager.filter(~Coalesce(Exists(seal), False)).order_by("pk")
 
 
 def sweep() -> None:

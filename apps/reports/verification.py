@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from itertools import islice
 
-from django.db.models import Exists, F, Max, OuterRef, Subquery
+from django.db.models import Count, F, Max, OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from apps.records.datasets import DATASETS
@@ -51,8 +51,9 @@ def _sealed_rows() -> Iterator[str]:
 
 def _stray_rows() -> Iterator[str]:
     for name, dataset in DATASETS.items():
-        batch = Batch.objects.filter(study=OuterRef("study"), version=OuterRef("batch"), dataset=name)
-        if count := dataset.model._default_manager.filter(~Exists(batch)).count():
+        known = set(Batch.objects.filter(dataset=name).values_list("study", "version"))
+        written = dataset.model._default_manager.values_list("study", "batch").annotate(rows=Count("pk"))
+        if count := sum(rows for study, version, rows in written if (study, version) not in known):
             yield f"Rows of {name} that belong to no batch: {count:,}."
     newest = Batch.objects.filter(study=OuterRef("pk")).values("study").annotate(newest=Max("version"))
     for study in Study.objects.exclude(version=Coalesce(Subquery(newest.values("newest")), 0)):
