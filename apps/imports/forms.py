@@ -39,7 +39,10 @@ class OptionsForm(forms.Form):
 
     def __init__(self, access: Access, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        choices = [(name, dataset.title) for name, dataset in DATASETS.items() if dataset.writable(access)]
+        self.datasets = sorted(
+            (d for d in DATASETS.values() if d.writable(access)), key=lambda d: (d.is_setting, d.title)
+        )
+        choices = [(dataset.name, dataset.title) for dataset in self.datasets]
         self.fields["dataset"].choices = choices  # type: ignore[attr-defined]
 
     def clean(self) -> dict[str, Any]:

@@ -40,7 +40,6 @@ def imports(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "access": access,
         "form": form,
-        "datasets": [dataset for dataset in datasets.DATASETS.values() if dataset.writable(access)],
         "titles": {name: dataset.title for name, dataset in datasets.DATASETS.items()},
         "sources": earlier.exclude(source="").order_by("source").values_list("source", flat=True).distinct()[:50],
         "waiting": skipped.waiting(access).count(),
@@ -83,8 +82,8 @@ def _preview_forms(request: HttpRequest, access: Access, upload: Upload) -> dict
     forms: dict[str, Any] = {"mapping": MappingForm(data.get("mapping"), access, upload)}
     if upload.understood.get("missing_endpoints"):
         forms["endpoints"] = EndpointsForm(data.get("endpoints"), upload)
-    if upload.status == Status.DONE:
-        bad = upload.outcome["skipped_by_cause"].get("invalid", 0)
+    bad = upload.outcome["skipped_by_cause"].get("invalid", 0)
+    if upload.status == Status.DONE and not (bad and upload.outcome["skipped"] == upload.outcome["rows"]):
         words = f"Import the good rows, and list the {bad:,} bad row{pluralize(bad)} on the study" if bad else ""
         forms["confirm"] = ConfirmForm(data.get("confirm"), upload.outcome["needs_reason"], words)
     return forms

@@ -10,7 +10,7 @@ from apps.records.columns import Column
 from apps.records.datasets import Dataset
 from apps.records.ingest import ingest
 from apps.records.planning import Write
-from apps.records.problems import Rejected
+from apps.records.problems import Problem, Rejected
 from apps.records.store import Stored
 from apps.records.table import Table
 from apps.studies.access import Access
@@ -18,6 +18,7 @@ from apps.studies.access import Access
 
 class WriteForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="Kept in the history. Blinded users don't see it.")
+    reason_field = "reason"
 
     def store(self, write: Write) -> bool:
         """Ingest the write, or put its problems on the form."""
@@ -29,11 +30,14 @@ class WriteForm(forms.Form):
         return True
 
     def show(self, rejected: Rejected) -> None:
-        for column, message in dict.fromkeys((found.column, found.message) for found in rejected.problems[:100]):
-            if column == "reason" and column in self.fields:
-                self.fields["reason"].widget = forms.TextInput()
+        for column, message in dict.fromkeys((self._field_of(each), each.message) for each in rejected.problems[:100]):
+            if column == self.reason_field and column in self.fields:
+                self.fields[column].widget = forms.TextInput()
             shown = column in self.fields and not self.fields[column].widget.is_hidden
             self.add_error(column if shown else None, message)
+
+    def _field_of(self, found: Problem) -> str:
+        return self.reason_field if found.column == "reason" and not found.row else found.column or ""
 
 
 class RecordForm(WriteForm):
@@ -56,7 +60,9 @@ class RecordForm(WriteForm):
                 disabled=fixed,
                 widget=_widget(column, options.get(name)),
             )
-        self.fields["reason"] = reason
+        if "reason" in dataset.columns:
+            self.reason_field, reason.label = "change_reason", "Reason for the change"
+        self.fields[self.reason_field] = reason
         if not correcting:
             reason.required, reason.widget = False, forms.HiddenInput()
 
@@ -64,7 +70,8 @@ class RecordForm(WriteForm):
         if not self.is_valid():
             return False
         cells = {name: self.cleaned_data[name] for name in self.dataset.columns}
-        return self.store(Write(self.access, self.dataset, Table.of([cells]), reason=self.cleaned_data["reason"]))
+        reason = self.cleaned_data[self.reason_field]
+        return self.store(Write(self.access, self.dataset, Table.of([cells]), reason=reason))
 
 
 def _widget(column: Column, options: Mapping[str, str] | None) -> forms.Widget:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models.functions import Coalesce
 
 from apps.records import sql
 from apps.records.datasets import DATASETS, Dataset
@@ -33,7 +34,10 @@ def newest(dataset: Dataset, study_id: int, version: int) -> QuerySet:
 
 def _newest(dataset: Dataset, rows: QuerySet) -> QuerySet:
     same_key = {name: OuterRef(name) for name in ("study", *dataset.key)}
-    return rows.filter(~Exists(rows.filter(batch__gt=OuterRef("batch"), **same_key)))
+    newer = Exists(rows.filter(batch__gt=OuterRef("batch"), **same_key))
+    # COALESCE keeps this one index probe a row. PostgreSQL makes a bare NOT EXISTS a join, and for a study that its
+    # statistics haven't seen yet, it picks one that compares every row with every other.
+    return rows.filter(~Coalesce(newer, False))
 
 
 def rows_across(accesses: Collection[Access], dataset: Dataset) -> QuerySet:

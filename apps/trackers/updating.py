@@ -112,7 +112,7 @@ class _Update:
 
     def _create(self, given: dict[str, str], default_partner: str) -> Access:
         line = self.entry.line
-        if CODE in line.cells and "title" not in given:
+        if "title" not in given:
             raise Rejected(line.problem("You have no study with this code. To create it, give it a title.", CODE))
         if not (partner := line.cells.get(PARTNER, default_partner)):
             raise Rejected(line.problem("Name the other party of this new study.", PARTNER))

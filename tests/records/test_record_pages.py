@@ -51,3 +51,10 @@ def test_users_text_stays_text_in_pages_and_spreadsheets(trial):
 
 def test_a_form_never_redirects_to_another_site(trial):
     assert trial.browser.post(f"{trial.url}data/reads/add/?next=//example.org/", READ).url.startswith(trial.url)
+
+
+def test_a_column_named_reason_is_not_the_reason_for_the_change(trial):
+    row = {"subject": "001", "endpoint": "response", "adjudicator": "A1", "reason": "New lesion"}
+    trial.browser.post(f"{trial.url}data/adjudications/add/", row)
+    trial.browser.post(f"{trial.url}data/adjudications/add/", {**row, "adjudicator": "A2", "change_reason": "Typo"})
+    assert [(each["adjudicator"], each["reason"]) for each in trial.rows("adjudications")] == [("A2", "New lesion")]
