@@ -40,7 +40,9 @@ class Allowance:
             if size <= 4 * _CHUNK:
                 kept.append(chunk)
         self.spend(size)
-        return b"".join(kept if size <= 4 * _CHUNK else _chunks(content))
+        inflated = io.BytesIO()
+        inflated.writelines(kept if size <= 4 * _CHUNK else _chunks(content))
+        return inflated.getvalue()
 
 
 def _chunks(content: bytes) -> Iterator[bytes]:

@@ -8,9 +8,8 @@ import numpy as np
 from apps.imports import grids, notation
 from apps.imports.drafts import Draft, filled
 from apps.records import cells
-from apps.records.sheet import Values
 
-_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|median|sd|std|min|max|count):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?:((?:grand |sub)?totals?|sum|mean|average|median)|sd|std|min|max|count):?", re.IGNORECASE)
 _SERIAL = re.compile(r"([2-6]\d{4})(\.\d+)?")
 _SERIAL_ZERO = date(1899, 12, 30)
 
@@ -20,7 +19,8 @@ def skip_summaries(draft: Draft) -> None:
     subjects, count = draft.ours("subject"), 0
     while count < min(len(draft), 10) and _SUMMARY.fullmatch(subjects[-1 - count].strip()):
         count += 1
-    if 0 < count < len(draft):
+    # SD or Max alone could be a subject's initials or name.
+    if 0 < count < len(draft) and any(_SUMMARY.fullmatch(cell.strip())[1] for cell in subjects[-count:]):  # type: ignore[index]
         draft.skip(np.arange(len(draft)) >= len(draft) - count, "total or mean")
 
 
@@ -36,13 +36,9 @@ def apply_codes(draft: Draft) -> None:
             continue
         # In other text, NA may be someone's initials or North America.
         if not column.required and (column.kind != "text" or name in draft.dataset.key):
-            draft.cells[name] = _without_missing(draft.cells[name])
+            draft.cells[name] = grids.each(draft.cells[name], filled)
         if column.kind in ("choice", "boolean"):
             draft.check_codes(name, column.label, column.parse, list(column.choices) or ["yes", "no"])
-
-
-def _without_missing(values: Values) -> Values:
-    return grids.each(values, filled)
 
 
 def settle_dates(draft: Draft, is_workbook: bool) -> None:

@@ -22,7 +22,7 @@ def open_json(content: bytes) -> File:
     text = decode(content).strip()
     try:
         about, end = _DECODER.raw_decode(text)
-        lines = [line for line in text[end:].split("\n") if line.strip()]
+        lines = [line for line in text[end:].replace("\r", "\n").split("\n") if line.strip()]
         rows = _DECODER.decode(f"[{','.join(lines)}]")
     except RecursionError:
         raise limits.refusal("This JSON is nested far deeper than a table.") from None
@@ -33,7 +33,7 @@ def open_json(content: bytes) -> File:
     first = 2 if lines else 1
     if not isinstance(rows, list):
         raise limits.refusal(_NOT_IT)
-    if str(len(rows)) != about.get("records", str(len(rows))):
+    if about.get("records") not in (None, f"{len(rows)}", f"{len(rows)}.0"):
         raise limits.refusal(f"The file declares {about['records']} records and holds {len(rows)}. Export it again.")
     limits.check_shape(len(rows), len(header))
     for number, row in enumerate(rows, first):

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,7 @@ HEAD = 60
 @dataclass
 class Grid:
     header: list[str]
-    columns: list[Values]
+    columns: list[Values] | Sparse
     #: The number by which the user knows each row. It is negative for one that only earlier files hold.
     rows: NDArray[np.int64]
     header_row: int | None = None
@@ -46,9 +46,26 @@ class Grid:
     @classmethod
     def of(cls, records: Sequence[Mapping[str, str]], rows: Iterable[int], header: Iterable[str] = ()) -> Grid:
         titles = list(dict.fromkeys(chain(header, chain.from_iterable(records))))
-        limits.check_shape(len(records), len(titles))
-        columns = [objects([record.get(title, "") for record in records]) for title in titles]
-        return cls(titles, columns, np.fromiter(rows, np.int64))
+        limits.check_shape(len(records), 1)
+        limits.check_shape(1, len(titles))
+        return cls(titles, Sparse(titles, records), np.fromiter(rows, np.int64))
+
+    def head(self, count: int) -> Records:
+        if isinstance(self.columns, Sparse):
+            return [[record.get(title, "") for title in self.header] for record in self.columns.records[:count]]
+        return [[column[at] for column in self.columns] for at in range(min(count, len(self.rows)))]
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """Columns that are made when asked for. An EDC's export has thousands, and each record only a few."""
+
+    titles: list[str]
+    records: Sequence[Mapping[str, str]]
+
+    def __getitem__(self, position: int) -> Values:
+        title = self.titles[position]
+        return objects([record.get(title, "") for record in self.records])
 
 
 @dataclass(frozen=True)
@@ -166,12 +183,8 @@ def from_records(records: Records, knows: Knows) -> Grid:
         _drop_filler(grid, body, table[:, 0], used)
     if not used.all():
         table, grid.rows = table[used], grid.rows[used]
-    grid.columns = list(table.T)
-    grid.header = [
-        title or f"Column {at}" if (title or any(grid.columns[at - 1])) else "" for at, title in enumerate(header, 1)
-    ]
-    grid.columns = list(compress(grid.columns, grid.header))
-    grid.header = list(filter(None, grid.header))
+    kept = [at for at, title in enumerate(header) if title or any(table[:, at])]
+    grid.header, grid.columns = [header[at] or f"Column {at + 1}" for at in kept], [table[:, at] for at in kept]
     return grid
 
 

@@ -3,6 +3,7 @@
 import os
 import pickle
 import resource
+import signal
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -48,7 +49,9 @@ def _confine() -> None:
     quiet = os.open(os.devnull, os.O_WRONLY)
     os.dup2(quiet, 1)
     os.dup2(quiet, 2)  # a parser's last words may quote the file
-    caps = {resource.RLIMIT_CORE: 0, resource.RLIMIT_CPU: limits.MAX_SECONDS}
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(limits.MAX_SECONDS)
+    caps = {resource.RLIMIT_CORE: 0}
     with suppress(OSError):  # only Linux caps memory
         inherited = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         caps[resource.RLIMIT_AS] = inherited + limits.MAX_MEMORY

@@ -6,12 +6,14 @@ import pandas as pd
 from apps.imports import grids, odm
 from apps.imports.drafts import Draft
 from apps.imports.registry import ANY, Layout, register
-from apps.records.sheet import Values
+from apps.records.sheet import Mask, Values
 
 _EVENT = ("redcap_event_name", "Event Name")
 _INSTRUMENT = ("redcap_repeat_instrument", "Repeat Instrument")
 _INSTANCE = ("redcap_repeat_instance", "Repeat Instance")
 _SITE = ("redcap_data_access_group", "Data Access Group")
+#: Rave files a subject's own forms under SUBJECT.
+_NO_VISIT = ["", "SUBJECT"]
 
 
 def _redcap(draft: Draft) -> None:
@@ -36,17 +38,19 @@ def _join_forms(draft: Draft, form: Values, event: Values, place: set[str]) -> N
     measure = draft.shape.into if draft.shape else ""
     subject = draft.ours("subject")
     at_visit = "visit" in draft.dataset.columns or "month" in draft.dataset.columns
+    own = dict(draft.cells)
     for name in set(items) - {measure}:
-        values = draft.cells[name]
+        values = own[name]
         given = values != ""
         # An empty item on its own form is empty. Only a form that lacks the item borrows it.
-        lacking = ~given & ~pd.Series(form).isin(form[given]).to_numpy()
-        if not draft.shape:
-            lacking = ~given
-        by_visit = subject + "\0" + event if at_visit else subject
-        values = np.where(lacking, _only(by_visit, values, given), values)
-        of_subject = given if name == "site" else given & np.isin(event, ["", "SUBJECT"])
-        draft.cells[name] = np.where(lacking & (values == ""), _only(subject, values, of_subject), values)
+        lacking = ~pd.Series(form).isin(form[given]).to_numpy()
+        if given.any() and lacking.any():
+            # A form that names its modality or reader speaks for that one alone.
+            named = [own[key] for key in draft.dataset.key if key in items and key != name and own[key][given].any()]
+            borrowed = _only(grids.groups(subject, *named, *[event] * at_visit), values, given)
+            of_subject = given if name == "site" else given & np.isin(event, _NO_VISIT)
+            borrowed = np.where(borrowed == "", _only(grids.groups(subject, *named), values, of_subject), borrowed)
+            draft.cells[name] = np.where(lacking, borrowed, values)
     telling = [*draft.spread.values(), *(draft.cells[n] for n in items if n == measure or not draft.shape)]
     if telling:
         holds = np.any([values != "" for values in telling], axis=0)
@@ -56,12 +60,13 @@ def _join_forms(draft: Draft, form: Values, event: Values, place: set[str]) -> N
         draft.skip(others | blank, "nothing in the mapped columns")
 
 
-def _only(groups: Values, values: Values, given: np.ndarray) -> Values:
+def _only(groups: np.ndarray, values: Values, given: Mask) -> Values:
     """For each row, the one value that its group was given, or "" if it has none or several."""
-    pairs = pd.DataFrame({"group": groups[given], "value": values[given]}, dtype=object).drop_duplicates()
+    pairs = pd.DataFrame({"group": groups[given], "value": values[given]}).drop_duplicates()
     single = pairs.drop_duplicates("group", keep=False)
-    found = dict(zip(single["group"], single["value"], strict=True))
-    return grids.each(groups, lambda group: found.get(group, ""))
+    found = grids.same("", len(groups))
+    found[single["group"]] = single["value"]
+    return found[groups]
 
 
 _REDCAP_COLUMNS = {"visit": _EVENT, "site": _SITE}

@@ -38,6 +38,8 @@ def match(draft: Draft) -> None:
     for name, title in draft.mapping.get("columns", {}).items():
         if title:
             _use(draft, name, _mapped(draft, title))
+            if name not in draft.cells and name in missing(draft):
+                draft.columns[name], draft.cells[name] = title, draft.ours(name)
     for title, fixed in draft.mapping.get("wide", {}).items():
         _spread(draft, _mapped(draft, title), fixed)
     for name, titles in layout.columns.items() if layout else ():
@@ -64,16 +66,16 @@ def missing(draft: Draft) -> list[str]:
 
 def _mapped(draft: Draft, title: str) -> int | None:
     position = draft.position(title)
-    if (
-        position is None
-        and draft.grid.before is not None
-        and any(map(draft.position, draft.mapping.get("columns", {}).values()))
-    ):
-        draft.notes.append(f"The feed has no “{title}” so far.")  # a feed gives only what has changed
-    elif position is None:
+    if position is not None:
+        return position
+    # A feed gives only what has changed, so it may not have come to this item yet.
+    titles = [*draft.mapping.get("columns", {}).values(), *draft.mapping.get("wide", ())]
+    if draft.grid.before is not None and (not len(draft) or not set(titles).isdisjoint(draft.grid.header)):
+        draft.notes.append(f"The feed has no “{title}” so far.")
+    else:
         listed = ", ".join(draft.grid.header[:60])
         draft.block(f"The mapping names the column “{title}”, which the file lacks. It has: {listed}.", "mapping")
-    return position
+    return None
 
 
 def _use(draft: Draft, name: str, position: int | None) -> None:

@@ -69,9 +69,9 @@ def numbers(columns: Sequence[Values], mark: str = "", point_is_decimal: bool = 
     settled = []
     for column, doubtful, proof in zip(columns, doubts, proofs, strict=True):
         if doubtful:
-            if point_is_decimal and "." in doubtful.values() and not mark:
-                proof.setdefault(".", next(cell for cell in doubtful if "." in cell))
-            cell = next(iter(doubtful))
+            cell = min(doubtful, key=lambda cell: "." not in cell)
+            if point_is_decimal and "." in cell:
+                proof.setdefault(".", cell)
             options = {key: f"{words}: {_plainly(key, cell)}" for key, words in MARKS.items()}
             doubt = Ambiguous("decimal", f"Does “{cell}” have decimals, or a thousands separator?", options, cell)
             chosen = _settle(doubt, mark, proof, proofs)

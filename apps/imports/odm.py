@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 from xml.parsers.expat import ExpatError
 
 from defusedxml import DefusedXmlException
@@ -35,6 +34,8 @@ class Node:
     name: str
     #: Where the file being read last mentioned it, or 0.
     line: int = 0
+    #: Which of the replayed files made it.
+    file: int = 0
     children: dict[Key, Node] = field(default_factory=dict)
     items: dict[str, str] = field(default_factory=dict)
 
@@ -70,6 +71,7 @@ class Feed:
     def __init__(self) -> None:
         self.root = Node("")
         self.oids: dict[str, None] = {}
+        self._file = 0
         self.has_data = self.is_transactional = False
         self.touched: dict[Key, int] = {}
         self._code_lists: dict[str, dict[str, str]] = defaultdict(dict)
@@ -78,6 +80,7 @@ class Feed:
     def replay(self, content: bytes, only: Collection[Key] | None = None) -> None:
         """Apply a file. With `only`, it is an earlier one, of which just those subjects matter."""
         self.touched, self._only = {}, only
+        self._file += 1
         self._path = [self.root] * 5
         self._study = self._parent_study = self._defining = self._code = ""
         self._depth = self._count = self._last_line = 0
@@ -142,9 +145,12 @@ class Feed:
     def _enter(self, name: str, attributes: Attributes) -> None:
         level, oid, repeat = _LEVELS[name]
         self._count += 1
-        limits.check_shape(self._count // 4, len(self.oids))
+        if self._count > 4 * limits.MAX_ROWS:
+            limits.check_shape(self._count, 1)
         # Errors point to a line, unless the file was written on one.
-        line = self._last_line = max(self._parser.CurrentLineNumber, self._last_line + (level == 4))
+        line = self._parser.CurrentLineNumber
+        if level == 4:
+            line = self._last_line = max(line, self._last_line + 1)
         key, path = (attributes.get(oid, ""), attributes.get(repeat, "1")), self._path
         own = {_local(title): value for title, value in attributes.items() if "}" in title}
         if level == 1:
@@ -158,8 +164,12 @@ class Feed:
         if removed or (level == 1 and self._only is not None and key not in self._only):
             siblings.pop(key, None)
             node = Node("")
-        elif (node := siblings.get(key)) is None or (level == 3 and not self.is_transactional and not node.line):  # type: ignore[assignment]
-            node = siblings[key] = Node(_visit(own.get("UniqueEventName", key[0]), key[1]) if level == 2 else key[0])
+        # A snapshot gives the whole of a form, in place of what earlier files said.
+        elif key in siblings and (level != 3 or self.is_transactional or siblings[key].file == self._file):
+            node = siblings[key]
+        else:
+            label = _visit(own.get("UniqueEventName", key[0]), key[1]) if level == 2 else key[0]
+            node = siblings[key] = Node(label, file=self._file)
         if level == 1:
             node.name = own.get("SubjectName") or own.get("StudySubjectID") or node.name
         node.line = line if self._only is None else 0
@@ -196,9 +206,12 @@ def _visit(event: str, repeat: str) -> str:
     return event if repeat in ("", "1") else f"{event} #{repeat}"
 
 
-def _records(form: Node) -> Iterator[tuple[str, int, dict[str, Any]]]:
+def _records(form: Node) -> Iterator[tuple[str, int, dict[str, str]]]:
     """A row for each line of a form's logs. The groups that occur once, such as its heading, belong to every row."""
     groups = [(key, group) for key, group in form.children.items() if group.items]
+    if len(groups) == 1:
+        yield groups[0][0][1], groups[0][1].line, groups[0][1].items
+        return
     times = Counter(oid for (oid, _), _ in groups)
     holders = Counter(item for _, group in groups for item in group.items)
     common: dict[str, str] = {}

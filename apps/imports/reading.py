@@ -9,17 +9,14 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-import numpy as np
-
-from apps.imports import cleaning, containers, limits, matching, provenance
+from apps.imports import changes, cleaning, containers, limits, matching, provenance
 from apps.imports.drafts import Draft
 from apps.imports.grids import File, Grid, Page, plain
 from apps.imports.mappings import Mapping
 from apps.imports.notation import Ambiguous
 from apps.imports.registry import registered
 from apps.records.datasets import Dataset
-from apps.records.problems import Rejected, problem
-from apps.records.sheet import objects
+from apps.records.problems import Rejected
 from apps.records.store import Stored
 from apps.records.table import Table
 from apps.studies.access import Access
@@ -95,14 +92,18 @@ class _Reader:
         self._convert(draft)
         lacking = matching.missing(draft)
         self._require(draft, lacking)
-        withdraw = self._changes(draft, grid.before) if grid.before is not None and not draft.blockers else Table()
+        withdraw = Table()
+        if grid.before is not None and not draft.blockers:
+            before = self._draft(grid.before)
+            self._convert(before)
+            withdraw = changes.since(before, draft)
         stops = [*(doubt.problem for doubt in draft.questions), *draft.blockers]
         return Reading(
             table=Table(problems=stops) if stops else Table(draft.cells, draft.rows, grid.problems),  # type: ignore[arg-type]
             withdraw=Table() if stops else withdraw,
             skipped=Counter() if stops else draft.skipped,
-            ignored_columns=[_shown(title) for title in grid.header if title not in draft.used],
-            understood=_storable(self._account(page, draft, lacking)),
+            ignored_columns=[title for title in grid.header if title not in draft.used],
+            understood=self._account(page, draft, lacking),
             is_partial=grid.before is not None,
         )
 
@@ -136,7 +137,7 @@ class _Reader:
         best = [page for page in best if plain(page.name) == plain(self.dataset.name)] or best
         draft = drafts[best[0]]
         draft.notes += refused
-        if wanted or len(best) > 1 or (refused and lacks[best[0]]):
+        if wanted or len(best) > 1 or (refused and any(lacks[best[0]])):
             text = f"The file has no sheet “{wanted}”. " if wanted else ""
             options = {page.name: page.name for page in pages}
             draft.questions.append(Ambiguous("sheet", f"{text}Which sheet holds the {self.dataset.name}?", options))
@@ -145,10 +146,10 @@ class _Reader:
         return best[0], draft
 
     def _convert(self, draft: Draft) -> None:
-        cleaning.skip_summaries(draft)
         if draft.layout and draft.layout.convert:
             with _asking(draft):
                 draft.layout.convert(draft)
+        cleaning.skip_summaries(draft)
         draft.stack()
         cleaning.apply_codes(draft)
         with _asking(draft):
@@ -168,35 +169,6 @@ class _Reader:
             for name in needed:
                 draft.block(f"The column “{name}” is required. {advice}{has * (name == needed[0])}", name)
 
-    def _changes(self, draft: Draft, grid: Grid) -> Table:
-        """Keep the rows that the feed touched or changed, and return the keys that it took away."""
-        before = self._draft(grid)
-        self._convert(before)
-        names = list(draft.cells)
-        old = set(zip(*map(before.ours, names), strict=True))
-        new = list(zip(*map(draft.ours, names), strict=True))
-        key = [name for name in self.dataset.key if name in draft.cells or name in before.cells]
-        standing = self._keys(draft, key)
-        gone = [cells for folded, cells in self._keys(before, key).items() if folded not in standing]
-        draft.take(np.flatnonzero((draft.rows > 0) | np.array([row not in old for row in new], dtype=bool)))
-        draft.rows = np.abs(draft.rows)
-        self._skip_unfinished(draft)
-        columns = {name: objects(cells[at] for cells in gone) for at, name in enumerate(key)} if gone else {}
-        return Table(columns, range(1, len(gone) + 1))  # type: ignore[arg-type]
-
-    def _skip_unfinished(self, draft: Draft) -> None:
-        """A feed sends a record item by item, so one that lacks part of its key may be completed tomorrow."""
-        lacking = [draft.ours(name) == "" for name in self.dataset.key if self.dataset.columns[name].required]
-        if lacking:
-            draft.skip(np.any(lacking, axis=0), "record not yet complete")
-
-    def _keys(self, draft: Draft, key: list[str]) -> dict[tuple[str, ...], tuple[str, ...]]:
-        """The keys of the rows that hold a measurement."""
-        into = draft.shape.into if draft.shape and self.dataset.columns[draft.shape.into].required else "subject"
-        held = draft.ours(into) if into in self.dataset.columns else draft.ours(self.dataset.key[0])
-        keys = zip(*map(draft.ours, key), strict=True)
-        return {tuple(map(str.strip, own)): own for own, cell in zip(keys, held, strict=False) if cell.strip()}
-
     def _account(self, page: Page, draft: Draft, lacking: list[str]) -> dict[str, Any]:
         grid, shape = draft.grid, draft.shape
         layout = draft.layout.title if draft.layout else ""
@@ -208,7 +180,7 @@ class _Reader:
             "sheet": page.name,
             "header_row": grid.header_row,
             "header": grid.header,
-            "sample": [[column[at][:100] for column in grid.columns] for at in range(min(SAMPLE_ROWS, len(grid.rows)))],
+            "sample": [[cell[:100] for cell in row] for row in grid.head(SAMPLE_ROWS)],
             "study_id": self.study_id,
             "columns": draft.columns,
             "constants": draft.constants,
@@ -224,26 +196,7 @@ class _Reader:
         }
 
 
-def _lacks(draft: Draft) -> int:
+def _lacks(draft: Draft) -> tuple[bool, int]:
     """How far a sheet is from fitting."""
-    if draft.layout and draft.layout.dataset == draft.dataset.name:
-        return 0
-    return (
-        len(matching.missing(draft))
-        + 10 * (bool(draft.blockers) and not draft.cells)
-        + (not len(draft))
-        + len(draft.blockers)
-    )
-
-
-def _shown(text: str) -> str:
-    """Text that any database can store, whatever the file held."""
-    return problem(text).message[:500]
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_shown(key): _storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_storable(item) for item in value]
-    return _shown(value) if isinstance(value, str) else value
+    is_standard = draft.layout and draft.layout.dataset == draft.dataset.name
+    return not len(draft), 0 if is_standard else len(matching.missing(draft)) + len(draft.blockers)

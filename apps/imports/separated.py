@@ -14,18 +14,22 @@ from apps.imports.grids import File, Grid, Knows, Page, Records
 from apps.records.downloads import inert
 
 SEPARATORS = ",;\t|"
+_LONGEST_ROW = 2**20
+_NOT_TEXT = "This is not a text file, nor another kind that the portal reads. Save it as CSV (UTF-8) or xlsx."
 
 
 def decode(content: bytes) -> str:
     decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None:
-        raise limits.refusal("This is not a kind of file that the portal reads. Save it as CSV (UTF-8) or xlsx.")
+        raise limits.refusal(_NOT_TEXT)
     return str(decoded)
 
 
 def open_text(content: bytes) -> File:
+    start = content[:_LONGEST_ROW]
+    if bytes(4) in start or (len(content) > _LONGEST_ROW and b"\n" not in start and b"\r" not in start):
+        raise limits.refusal(_NOT_TEXT)
     limits.check_shape(max(content.count(b"\n"), content.count(b"\r")) - grids.HEAD, 1)
-    limits.check_shape(0, max(content[: 2**20].partition(b"\n")[0].partition(b"\r")[0].count(s) for s in b",;\t|"))
     return File("delimited", "Delimited text", [Page("", partial(_grid, content))])
 
 
@@ -33,10 +37,11 @@ def _grid(content: bytes, knows: Knows) -> Grid:
     text = decode(content)
     head = text[: 2**18]
     if "\0" in head:
-        raise limits.refusal("This is not a text file. Save it as CSV (UTF-8) or xlsx.")
+        raise limits.refusal(_NOT_TEXT)
     separator = max([s for s in SEPARATORS if s in head] or ", ", key=partial(_fit, head, knows))
     limits.check_cells(text.count(separator))
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True)
+    lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # a quarter of StringIO's memory
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     records: Records = []
     try:
         records.extend(reader)
@@ -50,7 +55,7 @@ def _grid(content: bytes, knows: Knows) -> Grid:
     grid = grids.from_records(records, knows)
     grid.point_is_decimal = separator not in ";\t"
     if "'" in text:
-        grid.columns = [grids.each(column, _unguarded) for column in grid.columns]
+        grid.columns = [grids.each(grid.columns[at], _unguarded) for at in range(len(grid.header))]
     return grid
 
 

@@ -31,24 +31,25 @@ def _sheets(content: bytes) -> list[tuple[str, bool, Records]]:
     if len(listed) > limits.MAX_SHEETS:
         raise limits.refusal(f"The workbook has more than {limits.MAX_SHEETS} sheets. Save the one that you need.")
     sheets, cells = [], 0
+    has_merges = b"opendocument.spreadsheet" not in content[:200]
     for about in listed:
-        sheet = book.get_sheet_by_name(about.name)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
         if sheet.end:
             height, width = sheet.end[0] + 1, sheet.end[1] + 1
             cells += height * width
             limits.check_shape(height, width)
             limits.check_cells(cells)
-            sheets.append((about.name, about.visible != SheetVisibleEnum.Visible, _records(sheet)))
+            sheets.append((about.name, about.visible != SheetVisibleEnum.Visible, _records(sheet, has_merges)))
     return sheets
 
 
-def _records(sheet: CalamineSheet) -> Records:
+def _records(sheet: CalamineSheet, has_merges: bool) -> Records:
     records = [
         [cell if cell.__class__ is str else _text(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
     # A cell merged down several rows, such as a subject beside its visits, belongs to each of them.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else ():
         for record in records[top + 1 : bottom + 1]:
             if left < len(record):
                 record[left] = records[top][left]

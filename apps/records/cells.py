@@ -37,11 +37,12 @@ _WRITTEN = {
     )
     for mark, other in (".,", ",.")
 }
-_SIGNS = str.maketrans("−\xa0\u202f\u2009", "-   ")
+_SIGNS = str.maketrans("−\xa0\u202f\u2009０１２３４５６７８９．－", "-   0123456789.-")
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 _SPACING = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
 LARGEST_NUMBER = 1e15
+_LONGEST_NUMBER = 400
 
 
 def fold(label: str) -> str:
@@ -58,6 +59,8 @@ def text(cell: str, max_length: int) -> str:
 
 
 def number(cell: str) -> float:
+    if len(cell) > _LONGEST_NUMBER:
+        raise ValueError("Use a number, such as 12.5.")
     if not _NUMBER.fullmatch(cell):
         readings = set(_number_readings(cell).values())
         if len(readings) > 1:
@@ -81,7 +84,7 @@ def _number_readings(cell: str) -> dict[str, str]:
 
 def decimal_mark(cell: str) -> str:
     """The decimal mark that this number proves its column to use, or ""."""
-    readings = _number_readings(cell)
+    readings = _number_readings(cell[:_LONGEST_NUMBER])
     return next(iter(readings)) if len(readings) == 1 else ""
 
 

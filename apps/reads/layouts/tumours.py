@@ -128,11 +128,8 @@ def _places(draft: Draft) -> dict[Lesion, str]:
     """Where each lesion is, from a TU in the same zip or workbook."""
     places: dict[Lesion, str] = {}
     for grid in draft.siblings():
-        given = {
-            title.upper(): grids.each(column, filled)
-            for title, column in zip(grid.header, grid.columns, strict=True)
-            if title.upper().startswith(("TU", "USUBJID"))
-        }
+        titles = {title.upper(): at for at, title in enumerate(grid.header) if title.upper().startswith(("TU", "USUB"))}
+        given = {title: grids.each(grid.columns[at], filled) for title, at in titles.items()}
         if given.keys() >= {*TU, "TULOC"}:
             blank = grids.same("", len(grid.rows))
             names = _evaluators(given.get("TUEVAL", blank), given.get("TUEVALID", blank))

@@ -70,7 +70,7 @@ def _method(declared: str, is_longitudinal: bool) -> str:
 
 def convert_table(draft: Draft) -> None:
     names = draft.theirs(CORNER)
-    found = grids.each(names, lambda name: _scan_of_row(PurePosixPath(name)))
+    found = grids.each(names, _scan_of_row)
     for column in ("subject", "visit", "repeat"):
         if column not in draft.cells and any(column in scan for scan in found):
             draft.derive(column, objects(scan.get(column, "") for scan in found))
@@ -83,8 +83,9 @@ def convert_table(draft: Draft) -> None:
                 draft.wide[title], draft.spread[title] = {"side": "total"} | structure(title), draft.at(at)
 
 
-def _scan_of_row(path: PurePosixPath) -> dict[str, str]:
+def _scan_of_row(name: str) -> dict[str, str]:
     """A row is named by its subject, or by the path of its file, of which no more than the subject is kept."""
+    path = PurePosixPath(name)
     if path.suffix == ".stats":
         return _scan("", path)
-    return scans.identify(path.name.partition(".long.")[0], str(path))
+    return scans.identify((path.name if path.is_absolute() else name.rstrip("/")).partition(".long.")[0], name)

@@ -1,6 +1,7 @@
 """Titles that name a side or a structure: Left, Right-Hippocampus, amygdala_l (ml)."""
 
 import re
+from contextlib import suppress
 
 from apps.imports import grids
 from apps.imports.drafts import Draft, filled
@@ -31,7 +32,7 @@ def structure(title: str) -> dict[str, str]:
     for end in (0, -1):
         if words and "side" not in found and (words[end] in _SIDES or words[end] in _BOTH):
             found["side"] = _SIDES.get(words.pop(end), "total")
-    if words:
+    with suppress(ValueError):  # no name, or one too long
         name = anatomy.structure_name("-".join(words))
         found["structure"] = _SAME.get(name, name)
     return found
@@ -55,7 +56,7 @@ def detect(draft: Draft, titles: list[str]) -> Wide:
 
 
 def finish(draft: Draft) -> None:
-    """Take the unit from the titles, and skip the empty cells of a wide table."""
+    """Take the unit from the titles, and skip the empty cells of a wide table or an EDC's export."""
     units = {_unit(title) for title in [*draft.wide, draft.columns.get("volume", ""), draft.columns.get("icv", "")]} - {
         ""
     }
@@ -63,6 +64,6 @@ def finish(draft: Draft) -> None:
         draft.block("The titles give the volumes and the ICV in different units. Convert them to one.", "unit")
     elif units and "unit" not in draft.cells:
         draft.derive("unit", units.pop())
-    if draft.wide:
+    if "volume" in draft.cells and (draft.wide or draft.layout):
         failed = grids.where(draft.ours("qc"), lambda qc: qc.strip().lower().startswith("fail"))
         draft.skip(~grids.where(draft.cells["volume"], filled) & ~failed, "missing value")
