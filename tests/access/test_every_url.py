@@ -6,9 +6,11 @@ import re
 import zipfile
 from contextlib import suppress
 from itertools import product
+from pathlib import Path
 
 import pytest
 from django.apps import apps
+from django.contrib.staticfiles import finders
 from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
@@ -23,6 +25,7 @@ from apps.records.store import all_rows
 from tests.access.markers import SECRET, fill_all
 from tests.cast import Trial, api, browser, person
 
+PLOTLY = Path(finders.find("plotly/plotly.min.js")).read_bytes()  # reports carry it, and it is slow to search
 TENANT = "zztenant"
 QUERIES = ("", "?endpoint=size")
 #: Parts of the URL that are secrets in themselves, or an outside library's.
@@ -71,7 +74,7 @@ def urls(patterns, values, trial, inherited=(), namespace=""):
 
 def unpacked(content):
     """The content, and whatever it holds as a zip or as base64."""
-    found = content
+    found = content = content.replace(PLOTLY, b"")
     if zipfile.is_zipfile(io.BytesIO(content)):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             found += b"".join(unpacked(archive.read(name)) for name in archive.namelist())
