@@ -76,7 +76,8 @@ def read(stream: IO[bytes]) -> Counter[str]:
     with transaction.atomic():
         _require_empty(kept)
         kept[INVITATIONS]._base_manager.all().delete()
-        label, columns, expected = "", [], None
+        columns: list[str] = []
+        label, expected = "", None
         for line in lines:
             if isinstance(line, list):
                 _insert(kept[label], columns, line)
@@ -115,13 +116,13 @@ def _snapshot() -> Iterator[None]:
 def _kept_models(loader: MigrationLoader, migrations: Collection[Migration]) -> dict[str, Model]:
     if unknown := [".".join(migration) for migration in migrations if migration not in loader.graph.nodes]:
         raise CommandError(f"This needs a newer version of the portal, one with the migration {unknown[0]}.")
-    every = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)  # type: ignore[arg-type]
+    every = loader.project_state(list(migrations)).apps.get_models(include_auto_created=True)
     by_label = {model._meta.label_lower: model for model in every if model._meta.managed and not model._meta.proxy}
     return {label: by_label[label] for label in sorted(by_label) if not label.startswith(NOT_KEPT)}
 
 
 def _fields(model: Model) -> dict[str, Any]:
-    return {field.column: field for field in model._meta.local_concrete_fields}  # type: ignore[attr-defined]
+    return {field.column: field for field in model._meta.local_concrete_fields}
 
 
 def _to_text(value: object) -> str:
