@@ -57,7 +57,7 @@ def noisy_aucs(cases: Floats, others: Floats, noises: Sequence[float], draws: in
         errors *= values
         noisy = np.empty_like(errors)
         bits = noisy.view(np.int32)
-        for level in np.flatnonzero(noises):
+        for level in np.flatnonzero(noises).tolist():
             np.multiply(errors, np.float32(noises[level]), out=noisy)
             noisy += values
             bits &= ~1

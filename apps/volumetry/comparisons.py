@@ -128,7 +128,8 @@ def _firsts(scans: pd.DataFrame, column: str) -> pd.DataFrame:
 def _between_fields(scans: pd.DataFrame) -> Iterator[tuple[str, Ints, Ints]]:
     firsts = _firsts(scans, "field_strength")
     for low, high in combinations(sorted(firsts, key=float), 2):
-        yield f"{bases.FIELD}:{high}-{low}", *firsts[[high, low]].dropna().to_numpy(np.intp).T
+        first, second = firsts[[high, low]].dropna().to_numpy(np.intp).T
+        yield f"{bases.FIELD}:{high}-{low}", first, second
 
 
 def travels(scans: pd.DataFrame) -> pd.DataFrame:
@@ -138,4 +139,5 @@ def travels(scans: pd.DataFrame) -> pd.DataFrame:
 
 def _between_scanners(scans: pd.DataFrame) -> Iterator[tuple[str, Ints, Ints]]:
     if (firsts := travels(scans)).shape[1] == 2:
-        yield bases.SCANNER, *firsts.to_numpy(np.intp).T
+        first, second = firsts.to_numpy(np.intp).T
+        yield bases.SCANNER, first, second

@@ -51,7 +51,8 @@ def across_groups(pairs: Pairs, by: str, groups: Mapping[str, Ints]) -> Iterator
 
 def _two_groups(by: str, groups: Mapping[str, Ints]) -> Iterator[tuple[str, Ints, Ints]]:
     if len(groups) == 2:
-        yield "", *groups.values()  # type: ignore[misc]
+        first, second = groups.values()
+        yield "", first, second
         return
     everyone = np.concatenate(list(groups.values()))
     for group, own in groups.items():

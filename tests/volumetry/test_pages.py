@@ -149,3 +149,13 @@ def test_users_text_stays_text_and_queries_do_not_grow_with_the_data(empty_trial
         assert all("&lt;i&gt;" in text and "<i>" not in text and "u003Ci" not in text for text in shown)
     assert "on the same scans" in shown[1]
     assert counts[0] == counts[1]
+
+
+def test_travelling_subjects_scanners_are_named_and_odd_scans_listed(cast, empty_trial):
+    leeds = scans(*([3000 + 90 * at, 3000 + 90 * at] for at in range(11)), scanner="Leeds")
+    load(empty_trial, {"volumes": leeds + scans(*([3020 + 91 * at] for at in range(11)), scanner="York")})
+    for user, sees_subjects in ((cast.cro_viewer, True), (cast.sponsor_viewer, False)):
+        text = words(browser(user), empty_trial)
+        assert "Yes Are Leeds and York equivalent on average? Leeds minus York is −0.72%" in text
+        assert "Identical repeats: 11 of 11" in text
+        assert ("010 Leeds scan 2" in text) == sees_subjects
