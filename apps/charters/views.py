@@ -60,6 +60,7 @@ def charter(request: HttpRequest, access: Access) -> HttpResponse:
         "state": state,
         "recorded": recorded,
         "waiting": _waiting(recorded) if access.can_edit else [],
+        "unsigned": bool(so_far),
         "typed": typed,
         "errors": errors,
         "cards": [figure for figure in shown if figure.metric.endswith("_weeks")],

@@ -16,6 +16,11 @@ class Tab:
     url_name: str
     shown: Callable[[Access], bool] = field(default=lambda access: True, compare=False)
 
+    @property
+    def is_topic(self) -> bool:
+        """Tabs from 80 on are about the study's records rather than a topic, and sit apart."""
+        return self.order < 80
+
 
 @dataclass(frozen=True, order=True)
 class Link:
@@ -36,8 +41,8 @@ def site_links(user: User) -> list[Link]:
     return [link for link in sorted(_links) if link.shown(user)]
 
 
-def links(access: Access, path: str) -> list[tuple[str, str, bool]]:
-    """Each tab's label and URL, and whether `path` lies under it."""
-    urls = {tab.label: reverse(tab.url_name, args=[access.study.pk]) for tab in sorted(_tabs) if tab.shown(access)}
+def links(access: Access, path: str) -> list[tuple[Tab, str, bool]]:
+    """Each tab with its URL, and whether `path` lies under it."""
+    urls = {tab: reverse(tab.url_name, args=[access.study.pk]) for tab in sorted(_tabs) if tab.shown(access)}
     here = max((url for url in urls.values() if path.startswith(url)), key=len, default="")
-    return [(label, url, url == here) for label, url in urls.items()]
+    return [(tab, url, url == here) for tab, url in urls.items()]
