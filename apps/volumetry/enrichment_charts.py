@@ -114,7 +114,10 @@ def auc_under_noise(shown: Enrichment) -> Chart | None:
         rows += [(f.basis, f.group, f.value, shown.value("noise_auc_sd", f.basis, f.by, f.group)) for f in levels]
     marks = [line(value, "", vertical=True, color=INK) for *_, value in shown.noises]
     beside = {"xanchor": "left", "yref": "paper", "yanchor": "bottom", "showarrow": False, "font": {"size": 11}}
-    labels = [{"x": x, "y": 0.07 * at, "text": text, **beside} for at, (_, text, x) in enumerate(shown.noises)]
+    labels = [
+        {"x": x, "y": 0.07 * at, "text": text, "bgcolor": "white", **beside}
+        for at, (_, text, x) in enumerate(shown.noises)
+    ]
     axes = {"xaxis": axis("Added noise (SD)", ticksuffix="%"), "yaxis": axis("AUC")}
     layout = {"height": 380, **axes, "shapes": marks, "annotations": labels}
     note = f"Mean ± SD of 10,000 draws.{' Upright lines mark the noise in the target subjects.' * bool(marks)}"
