@@ -1,3 +1,4 @@
+import json
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -107,7 +108,11 @@ class Imports(StudyView):
         )
         if not request.headers.get(retries.HEADER, "").strip() or options["dry_run"]:
             return Response(_in_full(submit()), status=202)
-        attempt = retries.Attempt.of(request, self.access, [dataset.name, sha256(content).hexdigest(), options])
+        attempt = retries.Attempt.of(
+            request,
+            self.access,
+            json.dumps([dataset.name, options], sort_keys=True).encode() + sha256(content).digest(),
+        )
         with transaction.atomic():
             locked(study_id)
             if not (answer := attempt.earlier_answer()):

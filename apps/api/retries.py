@@ -1,7 +1,6 @@
 """Makes a write safe to send twice, however late the second copy arrives."""
 
 import hashlib
-import json
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,12 +29,11 @@ class Attempt:
     digest: str
 
     @classmethod
-    def of(cls, request: Request, access: Access, content: Any) -> "Attempt":
+    def of(cls, request: Request, access: Access, content: bytes) -> "Attempt":
         key = request.headers.get(HEADER, "").strip()
         if len(key) > 200 or not key.isprintable():
             raise Rejected(problem("Use at most 200 printable characters.", column=HEADER))
-        text = json.dumps([request.path, content], sort_keys=True, check_circular=False)
-        return cls(access, key, hashlib.sha256(text.encode()).hexdigest())
+        return cls(access, key, hashlib.sha256(request.path.encode() + content).hexdigest())
 
     def earlier_answer(self) -> dict[str, Any] | None:
         receipts = Receipt.objects.filter(study=self.access.study, user=self.access.user, key=self.key)
@@ -56,9 +54,8 @@ def write_once(request: Request, write: Write, *, dry_run: bool = False) -> dict
     A retry with a key gets the first answer. With no key there is no telling a retry from a wish to go back, so the
     same body is planned again, and refused if it would change a row that was written after it first came.
     """
-    body = {name: value for name, value in request.data.items() if name != "dry_run"}
-    attempt = Attempt.of(request, write.access, body)
-    earlier = attempt.earlier_answer()
+    attempt = Attempt.of(request, write.access, request.parser_context.get("body", b""))
+    earlier = None if dry_run else attempt.earlier_answer()
     if earlier and attempt.key:
         return earlier
     planned = plan(replace(write, seen_version=earlier["version"]) if earlier else write)

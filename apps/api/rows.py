@@ -13,7 +13,7 @@ from rest_framework.utils.urls import replace_query_param
 from apps.api import retries
 from apps.api.base import StudyView, WrittenSerializer, answers, page_of, valid
 from apps.api.formats import wants_csv
-from apps.records import listing
+from apps.records import listing, sql
 from apps.records.columns import Column
 from apps.records.datasets import Dataset
 from apps.records.planning import Write
@@ -38,7 +38,8 @@ class Records(serializers.Field):
     def to_internal_value(self, data: Any) -> Table:
         if not isinstance(data, list) or len(data) > MAX_ROWS:
             raise serializers.ValidationError(f"Send a list of at most {MAX_ROWS:,} rows. For more, upload a file.")
-        if strays := [number for number, row in enumerate(data, 1) if not isinstance(row, dict)]:
+        if set(map(type, data)) - {dict}:
+            strays = [number for number, row in enumerate(data, 1) if not isinstance(row, dict)]
             raise Rejected(*(problem("Each row is an object of columns and values.", number) for number in strays))
         if len(set().union(*data)) > MAX_NAMES:
             raise serializers.ValidationError("The rows name too many columns. Use the dataset's own.")
@@ -75,6 +76,7 @@ class Rows(StudyView):
         following = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
         return Response({"version": page.version, "next": following, "results": rows})
 
+    @sql.no_collection()
     def post(self, request: Request, study_id: int) -> Response:
         self.dataset.require_writer(self.access)
         body = valid(WriteSerializer, request)

@@ -21,6 +21,7 @@ from apps.records.problems import Problem, Rejected, problem
 from apps.studies.access import Access, open_study
 
 
+@sql.no_collection()
 def prepare(job: Job) -> Callable[[], None]:
     run = _Import(Upload.objects.select_related("user", "file").defer(*Upload.DETAILS).get(pk=int(job.key)))
     try:
@@ -75,6 +76,7 @@ class _Import:
         self.fields |= {"dry_run": True, "digest": planned.digest, "preview": previews.of(planned) | more}
         return lambda: self._finish(planned)
 
+    @sql.no_collection()
     def store(self, planned: Plan) -> None:
         try:
             planned = renewed(planned, locked(self.upload.study_id))
@@ -121,11 +123,8 @@ class _Import:
         upload = self.upload
         study_ids = self._applied().values_list("understood__study_id", flat=True)[:200]
         earlier = reading.Earlier(str(next(filter(None, study_ids), "")), self._odm_files)
-        with sql.no_collection():
-            content = bytes(upload.file.content)
-            return reading.read(
-                upload.file.name, content, datasets.named(upload.dataset), mapping, self.access, earlier
-            )
+        dataset = datasets.named(upload.dataset)
+        return reading.read(upload.file.name, bytes(upload.file.content), dataset, mapping, self.access, earlier)
 
     def _odm_files(self) -> Iterator[bytes]:
         feeds = self._applied().filter(dataset=self.upload.dataset, understood__format="odm").reverse()

@@ -3,7 +3,8 @@
 import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -14,16 +15,22 @@ from django.db.models.expressions import RawSQL
 
 _quote = connection.ops.quote_name
 _PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.-]*")
+_COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_COPY_SPECIAL = re.compile(r"[\\\t\n\r]")
+_ROWS_A_STATEMENT, _ROWS_A_PIECE = 100, 2_000
+_MOST_PARAMETERS = 999  # in SQLite before 3.32
 
 
 @contextmanager
 def no_collection() -> Iterator[None]:
     """Pause the cycle collector, which would walk a million fresh tuples again and again."""
+    was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        gc.enable()
+        if was_on:
+            gc.enable()
 
 
 def append(model: type[models.Model], columns: Mapping[str, Any], **constants: Any) -> None:
@@ -32,30 +39,65 @@ def append(model: type[models.Model], columns: Mapping[str, Any], **constants: A
     count = len(next(iter(varying.values())))
     if not count:
         return
-    varying |= {name: np.full(count, value, dtype=object) for name, value in constants.items()}
-    table = _quote(model._meta.db_table)
+    # Work done for each cell is most of the cost, so a column with one plain value is written out once.
+    for name, values in list(varying.items())[1:]:
+        if _literal(values[0]) and values[-1] == values[0] and np.equal(values, values[:1]).all():
+            constants[name] = varying.pop(name)[0]
+    for name in [name for name, value in constants.items() if not _literal(value)]:
+        varying[name] = np.full(count, constants.pop(name), dtype=object)
+    target = f"{_quote(model._meta.db_table)} ({', '.join(map(_quote, [*varying, *constants]))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {table} ({', '.join(map(_quote, varying))}) FROM STDIN") as copy:
-                for row in zip(*(values.tolist() for values in varying.values()), strict=True):
-                    copy.write_row(row)
-            return
-        # Binding a parameter is most of SQLite's cost for a row, so a column with one plain value goes in the SQL.
-        slots = {name: _literal(values) or "%s" for name, values in varying.items()}
-        bound = [varying[name].tolist() for name, slot in slots.items() if slot == "%s"]
-        statement = f"INSERT INTO {table} ({', '.join(map(_quote, slots))}) VALUES ({', '.join(slots.values())})"
-        cursor.executemany(statement, zip(*bound, strict=True) if bound else [()] * count)  # type: ignore[arg-type]
+        write = _copy if connection.vendor == "postgresql" else _insert
+        write(cursor, target, list(varying.values()), list(constants.values()))
 
 
-def _literal(values: np.ndarray) -> str | None:
-    first = values[0]
-    if values[-1] != first or not np.equal(values, values[:1]).all():
-        return None
-    if first is None:
+def _insert(cursor: Any, target: str, varying: list[np.ndarray], constants: list[Any]) -> None:
+    """Many rows to a statement, since SQLite updates the table's id counter once for each statement."""
+    row = f"({', '.join([*['%s'] * len(varying), *map(_literal, constants)])})"
+    cells = np.column_stack(varying)
+    most = min(_ROWS_A_STATEMENT, _MOST_PARAMETERS // len(varying))
+    whole = len(cells) - len(cells) % most
+    for part, size in ((cells[:whole], most), (cells[whole:], 1)):
+        if len(part):
+            statement = f"INSERT INTO {target} VALUES {', '.join([row] * size)}"
+            cursor.executemany(statement, map(np.ndarray.tolist, part.reshape(-1, size * len(varying))))
+
+
+def _copy(cursor: Any, target: str, varying: list[np.ndarray], constants: list[Any]) -> None:
+    """In pieces, so that the server stores one while the next is put together."""
+    ending = "".join("\t" + _copy_text(value if value is None else _literal(value).strip("'")) for value in constants)
+    with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        for start in range(0, len(varying[0]), _ROWS_A_PIECE):
+            piece = [values[start : start + _ROWS_A_PIECE].tolist() for values in varying]
+            texts = list(map(_copy_texts, piece))
+            if all(texts):
+                copy.write(f"{ending}\n".join(map("\t".join, zip(*texts, strict=True))) + f"{ending}\n")
+            else:
+                for row in zip(*piece, strict=True):
+                    copy.write_row([*row, *constants])
+
+
+def _copy_texts(values: list[Any]) -> list[str]:
+    """The values as COPY spells them, or nothing if only the driver knows how."""
+    with suppress(TypeError):  # not all of them are text
+        if not _COPY_SPECIAL.search("".join(values)):
+            return values
+    if set(map(type, values)) - {str, int, float, bool, date, type(None)}:
+        return []
+    return list(map({value: _copy_text(value) for value in set(values)}.__getitem__, values))
+
+
+def _copy_text(value: Any) -> str:
+    return "\\N" if value is None else str(value).translate(_COPY_ESCAPES)
+
+
+def _literal(value: Any) -> str:
+    """SQL for a value that needs no escaping, or else ""."""
+    if value is None:
         return "NULL"
-    if isinstance(first, int):
-        return str(int(first))
-    return f"'{first}'" if isinstance(first, str) and _PLAIN_TEXT.fullmatch(first) else None
+    if isinstance(value, int):
+        return str(int(value))
+    return f"'{value}'" if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) else ""
 
 
 def fetch(rows: models.QuerySet, names: Sequence[str]) -> pd.DataFrame:

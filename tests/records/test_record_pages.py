@@ -1,6 +1,7 @@
 """The forms and history that every dataset gets."""
 
 from apps.reads.models import Read
+from tests.cast import reads_of
 
 READ = {"subject": "007", "endpoint": "response", "reader": "R1", "role": "primary", "occasion": "1", "value": "PR"}
 
@@ -54,6 +55,7 @@ def test_a_form_never_redirects_to_another_site(trial):
 
 
 def test_a_column_named_reason_is_not_the_reason_for_the_change(trial):
+    trial.write("reads", reads_of("response", R1=["PR"], R2=["PD"]))
     row = {"subject": "001", "endpoint": "response", "adjudicator": "A1", "reason": "New lesion"}
     trial.browser.post(f"{trial.url}data/adjudications/add/", row)
     trial.browser.post(f"{trial.url}data/adjudications/add/", {**row, "adjudicator": "A2", "change_reason": "Typo"})
