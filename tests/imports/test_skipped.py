@@ -63,6 +63,7 @@ def test_the_list_downloads_for_mending_and_only_editors_dismiss(cast, trial):
     assert "huge" not in browser(cast.sponsor_admin).get(url).text
     assert browser(cast.cro_viewer).post(url, {"all": ""}).status_code == 403
     mended = trial.browser.get(url, {"format": "csv"}).content.replace(b",big,", b",1,")
-    assert (trial.upload("reads", mended, skip_invalid=True)["added"], listed(trial)) == (1, [3])
+    report = trial.upload("reads", mended, skip_invalid=True)
+    assert (report["errors"][0]["value"], report["added"], listed(trial)) == ("huge", 1, [3]), report["errors"]
     trial.browser.post(url, {"row": [skipped.waiting(trial.access()).get().pk, "x"]})
     assert listed(trial) == []
