@@ -45,7 +45,9 @@ def _list(request: HttpRequest, flags: QuerySet[Flag], access: Access | None) ->
     }
     shown = request.GET["show"] if request.GET.get("show") in views else ""
     counts = flags.aggregate(**{f"n{key}": Count("pk", filter=condition) for key, (_, condition) in views.items()})
-    page = Paginator(reading.worst_first(flags.filter(views[shown][1])), PER_PAGE).get_page(request.GET.get("page"))
+    pages = Paginator(reading.worst_first(flags.filter(views[shown][1])), PER_PAGE)
+    pages.count = counts[f"n{shown}"]
+    page = pages.get_page(request.GET.get("page"))
     context = {
         "access": access,
         "state": access and runs.state(access.study),
