@@ -97,13 +97,13 @@ def _follow_up(access: Access) -> None:
 
 
 def _correct(access: Access) -> None:
-    """Twelve responses turn out to have been mistyped: the reader had agreed with the other."""
+    """Three responses turn out to have been mistyped: the reader had agreed with the other."""
     reads = DATASETS["reads"]
     stored = store.rows_for(access, reads).filter(endpoint="Response", role="primary", occasion=1, visit="Week 6")
     pairs = pairwise(stored.order_by(*reads.key).values(*reads.key, "value"))
     rows = [{**b, "value": a["value"]} for a, b in pairs if a["subject"] == b["subject"] and a["value"] != b["value"]]
     reason = "Simulated: data queries showed that these responses were mistyped in the transfer."
-    ingest(Write(access, reads, Table.of(rows[:12]), reason=reason))
+    ingest(Write(access, reads, Table.of(rows[:3]), reason=reason))
 
 
 def _let_visitors_sign() -> None:
