@@ -18,7 +18,7 @@ def _coefficient(key: str, title: str, meaning: str, definition: str, **options:
 ICC_AGREEMENT = _coefficient(
     "icc_agreement",
     "ICC, agreement",
-    "The share of variation that is real difference between cases. A reader or scan that always measures higher lowers it.",
+    "The share of variation that is real difference between cases. A constant offset lowers it.",
     "ICC(2,1) by two-way analysis of variance, on the cases that have all the reads or scans in question. F interval.",
     target=0.75,
 )

@@ -1,90 +1,131 @@
-"""Agreement between the primary readers of an endpoint: for the study, and for each pair."""
+"""Agreement between an endpoint's primary readers, and of each with themselves."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from apps.metrics.results import Detail, Output
-from apps.reads.cases import Reads
-from apps.reads.models import Scale
+from apps.reads import coefficients
+from apps.reads.cases import Reads, groups
+from apps.reads.models import Role
+from apps.reads.review import Review
 from apps.reads.scales import Spec
-from apps.stats import concordance, differences, icc, kappa, pairs
-from apps.stats.estimate import Estimate, Floats, Ints, undefined
+from apps.stats import icc, kappa, pairs, raw_agreement
+from apps.stats.estimate import Estimate, Ints
 
 #: A scatter plot keeps this many of a pair's largest differences, and as many cases again spread over the rest.
 POINTS = 500
+INFLUENTIAL = 10
+HEADLINES = ("kappa", "weighted_kappa", "icc_oneway", "ccc")
 
 
-def add_agreement(output: Output, spec: Spec, reads: Reads) -> None:
+def add_agreement(output: Output, review: Review) -> None:
+    spec = review.spec
+    _add_between(output, spec, review.primary, "inter")
+    _add_within(output, spec, review.everything.by(Role.PRIMARY, last_occasion=2))
+    if not spec.is_continuous:
+        _add_levels(output, spec, review.paired)
+    elif len((changes := percent_changes(review.primary)).read_by(2).row):
+        _add_between(output, spec, changes, "change")
+
+
+def _add_between(output: Output, spec: Spec, reads: Reads, basis: str) -> None:
     paired = reads.read_by(2)
-    labels: dict[str, Any] = {"endpoint": spec.key, "basis": "inter"}
     whole: dict[str, Estimate] = {}
     for first, second in pairs.by_reader_pair(paired.case, paired.reader):
         group = f"{paired.code(paired.reader[first[0]])}|{paired.code(paired.reader[second[0]])}"
-        whole = two_reads(spec, paired.value[first], paired.value[second], paired.unit["subject"][first])
-        _add(output, spec, whole, len(first), by="pair", group=group, **labels)
-        table = _points(paired, first, second) if spec.is_continuous else _confusion(spec, paired, first, second)
-        output.details.append(Detail("points" if spec.is_continuous else "confusion", table, spec.key, group))
+        whole = _add_pairs(output, spec, paired, first, second, len(first), basis, "pair", group)
     if len(paired.readers) != 2:
-        whole = _measured_by_panel(paired) if spec.is_continuous else _classified_by_panel(spec, paired)
-    _add(output, spec, whole, len(reads.starts), **labels)
-
-
-def _add(output: Output, spec: Spec, estimates: dict[str, Estimate], cases: int, **labels: Any) -> None:
-    for metric, estimate in estimates.items():
-        result = output.add(metric, estimate, out_of=cases, **labels)
-        result.headline = not result.by and metric in ("kappa", "weighted_kappa", "icc_oneway", "ccc")
-        result.band_only = len(spec.levels) == 2
-
-
-def two_reads(spec: Spec, first: Any, second: Any, subjects: Ints) -> dict[str, Estimate]:
-    """Every coefficient for two reads of each case."""
+        whole = coefficients.of_panel(spec, paired)
+    _add(output, spec, whole, len(reads.starts), basis)
     if spec.is_continuous:
-        table = np.column_stack([first, second])
-        twoway, limits = icc.twoway(table, subjects), differences.limits_of_agreement(first, second, subjects)
-        return {
-            "icc_agreement": twoway.agreement,
-            "icc_consistency": twoway.consistency,
-            "icc_oneway": icc.oneway(np.arange(table.size) // 2, table.ravel(), subjects),
-            "ccc": concordance.lin(first, second, subjects),
-            **dict(zip(("bias", "loa_low", "loa_high"), limits, strict=True)),
+        _add_influential(output, spec, paired, basis)
+
+
+def _add_within(output: Output, spec: Spec, reads: Reads) -> None:
+    first = np.flatnonzero((np.diff(reads.case) == 0) & (np.diff(reads.reader) == 0))
+    if not len(first):
+        return
+    too_soon = np.abs(reads.read_on[first + 1] - reads.read_on[first]) < np.timedelta64(spec.washout_days, "D")
+    own_reads = [("reader", reads.code(reads.reader[first[own[0]]]), own) for own in groups(reads.reader[first])]
+    for by, group, own in [("", "", np.arange(len(first))), *own_reads]:
+        kept = first[own][~too_soon[own]]
+        _add_pairs(output, spec, reads, kept, kept + 1, len(own), "intra", by, group)
+
+
+def _add_pairs(
+    output: Output, spec: Spec, reads: Reads, first: Ints, second: Ints, cases: int, basis: str, by: str, group: str
+) -> dict[str, Estimate]:
+    found = coefficients.of_two(spec, reads.value[first], reads.value[second], reads.unit["subject"][first])
+    _add(output, spec, found, cases, basis, by, group)
+    if len(first):
+        table = _points(reads, first, second) if spec.is_continuous else _confusion(spec, reads, first, second)
+        output.details.append(
+            Detail("points" if spec.is_continuous else "confusion", table, spec.key, f"{basis}:{group}")
+        )
+    return found
+
+
+def _add(
+    output: Output, spec: Spec, estimates: dict[str, Estimate], cases: int, basis: str, by: str = "", group: str = ""
+) -> None:
+    for metric, estimate in estimates.items():
+        result = output.add(metric, estimate, out_of=cases, endpoint=spec.key, basis=basis, by=by, group=group)
+        result.headline = basis == "inter" and not by and metric in HEADLINES
+        result.band_only = len(spec.levels) == 2
+        result.has_target = basis != "change"
+
+
+def _add_levels(output: Output, spec: Spec, paired: Reads) -> None:
+    panel = kappa.Panel(paired.case, paired.value, len(spec.categories), paired.subjects)
+    counts = panel.counts.sum(axis=0)
+    used = np.flatnonzero(counts)
+    for at in used:
+        estimate = raw_agreement.specific(panel, int(at))
+        output.add(
+            "category_agreement", estimate, endpoint=spec.key, basis="inter", by="level", group=spec.categories[at]
+        )
+    table = {"level": [spec.categories[at] for at in used], "reads": counts[used].tolist()}
+    output.details.append(Detail("levels", table, spec.key))
+
+
+def percent_changes(reads: Reads) -> Reads:
+    """Later reads, as a change from the same reader's read of that image and lesion at the subject's first visit."""
+    subject = reads.unit["subject"]
+    at_baseline = reads.time == reads.time[np.searchsorted(subject, subject)]
+    if at_baseline.all():
+        return reads.take(~at_baseline)
+    series = subject * (reads.reader.max() + 1) + reads.reader
+    for column in ("image", "lesion"):
+        codes, labels = pd.factorize(reads.column(column))
+        series = pd.factorize(series * len(labels) + codes)[0]
+    baseline = np.zeros(len(series))
+    baseline[series[at_baseline]] = reads.value[at_baseline]
+    later = ~at_baseline & (baseline[series] > 1e-100)  # the change from nothing is undefined
+    return reads.take(later).having(100 * (reads.value[later] / baseline[series[later]] - 1))
+
+
+def _add_influential(output: Output, spec: Spec, paired: Reads, basis: str) -> None:
+    if found := icc.oneway_without_each(paired.case, paired.value):
+        gain = np.nan_to_num(found[1] - found[0], posinf=0, neginf=0)
+        cases = np.argsort(-gain, kind="stable")[:INFLUENTIAL]
+        cases = cases[gain[cases] > 1e-9]
+        starts = paired.starts[cases]
+        table = {
+            "subject": paired.column("subject", starts).tolist(),
+            "case": paired.names(starts),
+            "reads": [
+                paired.value[at : at + size].tolist() for at, size in zip(starts, paired.sizes[cases], strict=True)
+            ],
+            "icc_without": found[1][cases].tolist(),
+            "gain": gain[cases].tolist(),
         }
-    found = {"kappa": kappa.cohen(first, second, kappa.agreement_weights(len(spec.categories)), subjects)}
-    if spec.scale == Scale.ORDINAL:
-        on_scale = np.maximum(first, second) < len(spec.levels)
-        found["weighted_kappa"] = kappa.cohen(first[on_scale], second[on_scale], _weights(spec), subjects[on_scale])
-    return found
-
-
-def _weights(spec: Spec) -> Floats:
-    return spec.weight_matrix
-
-
-def _classified_by_panel(spec: Spec, reads: Reads) -> dict[str, Estimate]:
-    unweighted = kappa.agreement_weights(len(spec.categories))
-    found = {"kappa": kappa.fleiss(reads.case, reads.value, unweighted, reads.subjects)}
-    if spec.scale == Scale.ORDINAL:
-        on_scale = reads.take(reads.value < len(spec.levels)).read_by(2)
-        found["weighted_kappa"] = kappa.fleiss(on_scale.case, on_scale.value, _weights(spec), on_scale.subjects)
-    return found
-
-
-def _measured_by_panel(reads: Reads) -> dict[str, Estimate]:
-    panel = max(len(reads.readers), 2)
-    complete = reads.read_by(panel)
-    twoway = icc.twoway(complete.value.reshape(-1, panel), complete.subjects)
-    if len(complete.starts) < 2 <= len(reads.starts):
-        twoway = icc.TwoWay(*[undefined("It needs cases that every reader read. For a pool, use the one-way ICC.")] * 2)
-    return {
-        "icc_agreement": twoway.agreement,
-        "icc_consistency": twoway.consistency,
-        "icc_oneway": icc.oneway(reads.case, reads.value, reads.subjects),
-        "ccc": concordance.overall(reads.case, reads.reader, reads.value, reads.subjects),
-    }
+        output.details.append(Detail("influential", table, spec.key, basis))
 
 
 def _confusion(spec: Spec, reads: Reads, first: Ints, second: Ints) -> dict[str, Any]:
-    counts = kappa.confusion(reads.value[first], reads.value[second], len(spec.categories))  # type: ignore[arg-type]
+    counts = kappa.confusion(reads.value[first], reads.value[second], len(spec.categories))
     shown = np.flatnonzero((np.arange(len(counts)) < len(spec.levels)) | counts.any(axis=0) | counts.any(axis=1))
     return {"level": [spec.categories[at] for at in shown], "counts": counts[np.ix_(shown, shown)].tolist()}
 
@@ -96,6 +137,4 @@ def _points(reads: Reads, first: Ints, second: Ints) -> dict[str, Any]:
         spread = np.argsort(a + b, kind="stable")[np.linspace(0, len(a) - 1, POINTS).astype(int)]
         kept = np.union1d(farthest, spread)
         first, second = first[kept], second[kept]
-    parts = zip(*(reads.labels(column, first) for column in ("subject", "visit", "image", "lesion")), strict=True)
-    cases = [" · ".join(filter(None, labels)) for labels in parts]
-    return {"case": cases, "first": reads.value[first].tolist(), "second": reads.value[second].tolist()}
+    return {"case": reads.names(first), "first": reads.value[first].tolist(), "second": reads.value[second].tolist()}

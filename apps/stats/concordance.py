@@ -1,5 +1,7 @@
 """The concordance correlation coefficient (Lin 1989, with his correction of 2000; Barnhart 2002)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -55,6 +57,42 @@ def overall(case: ArrayLike, reader: ArrayLike, values: ArrayLike, subjects: Arr
     with np.errstate(divide="ignore", invalid="ignore"):
         left_out = np.divide(*(pooled[:, None] - lost[:, included]))
     return estimate(value, jackknife.coefficient_interval(value, left_out), n, len(included), "Overall CCC")
+
+
+class Components(NamedTuple):
+    """CCC = r × 2 / (scale + 1 / scale + location²)."""
+
+    r: Estimate
+    scale: Estimate
+    location: Estimate
+
+
+def components(first: ArrayLike, second: ArrayLike, subjects: ArrayLike | None = None) -> Components:
+    """Pearson's r, and the shifts in scale and in location that keep the CCC below it."""
+    both = finite(np.array([first, second]))
+    n = both.shape[1]
+    clusters = jackknife.Clusters(n, subjects)
+    if n < 2 or (scaled := standardized(both)) is None or not np.ptp(both, axis=1).all():
+        return Components(*[undefined(TOO_FEW if n < 2 else CONSTANT, n, clusters.count)] * 3)
+    x, y = scaled - scaled.mean(axis=1, keepdims=True)
+
+    def pearson(sums: Floats) -> Floats:
+        count, a, b, aa, bb, ab = sums
+        return (ab - a * b / count) / np.sqrt((aa - a * a / count) * (bb - b * b / count))
+
+    r, left_out = jackknife.evaluate(pearson, clusters.sums(1, x, y, x * x, y * y, x * y))
+    r, interval = float(np.clip(r, -1, 1)), None
+    if not clusters.independent:
+        interval = jackknife.coefficient_interval(r, left_out)
+    elif n > 3 and abs(r) < 1 - jackknife.EDGE:
+        low, high = np.tanh(np.arctanh(r) + np.array([-Z, Z]) / np.sqrt(n - 3))
+        interval = Interval(low, high, "Fisher's z interval")
+    location = (scaled[0].mean() - scaled[1].mean()) / np.sqrt(x.std() * y.std())
+    return Components(
+        estimate(r, interval, n, clusters.count, "Pearson's r"),
+        estimate(x.std() / y.std(), None, n, clusters.count, "SD₁ / SD₂"),
+        estimate(location, None, n, clusters.count, "(mean₁ − mean₂) / √(SD₁ SD₂)"),
+    )
 
 
 def _moments(x: Floats, y: Floats) -> Floats:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from apps.stats import jackknife
-from apps.stats.estimate import Estimate, Floats, Interval, estimate, finite, standardized, undefined
+from apps.stats.estimate import Estimate, Floats, Interval, Ints, estimate, finite, standardized, undefined
 
 TOO_FEW = "It takes two or more cases, each read twice."
 CONSTANT = "The measurements don't vary between cases."
@@ -27,31 +27,38 @@ def oneway(case: ArrayLike, values: ArrayLike, subjects: ArrayLike | None = None
     clusters = jackknife.Clusters(len(reads), subjects)
     if len(reads) < 2 or (scaled := standardized(measured)) is None:
         return undefined(TOO_FEW if len(reads) < 2 else CONSTANT, clusters.n, clusters.count)
-    totals = np.bincount(cases, scaled)
-    means = totals / reads
-    per_case = (
-        np.ones(len(reads)),
-        reads,
-        reads**2,
-        totals,
-        totals * means,
-        np.bincount(cases, (scaled - means[cases]) ** 2),
-    )
-
-    def mean_squares(sums: Floats) -> tuple[Floats, Floats, Floats]:
-        n, count, squared_counts, total, squares, within = sums
-        return (squares - total**2 / count) / (n - 1), within / (count - n), (count - squared_counts / count) / (n - 1)
-
-    def icc(sums: Floats) -> Floats:
-        return _ratio(*mean_squares(sums))
-
-    between, within, k = mean_squares(np.array([column.sum() for column in per_case]))
+    per_case = _oneway_terms(cases, scaled)
+    between, within, k = _oneway_squares(per_case.sum(axis=1))
     value = float(_ratio(between, within, k))
     if clusters.independent:
         interval = _f_interval(float(between), float(within), float(k), len(reads) - 1, len(cases) - len(reads))
     else:
-        interval = jackknife.coefficient_interval(value, jackknife.evaluate(icc, clusters.sums(*per_case))[1])
+        interval = jackknife.coefficient_interval(value, jackknife.evaluate(_oneway, clusters.sums(*per_case))[1])
     return estimate(value, interval, clusters.n, clusters.count, "ICC(1,1)")
+
+
+def oneway_without_each(case: ArrayLike, values: ArrayLike) -> tuple[float, Floats] | None:
+    """ICC(1,1), and what it would be without each case in turn. None for fewer than three cases, or no variation."""
+    cases = np.asarray(case, dtype=np.intp)
+    if cases.max(initial=0) < 2 or (scaled := standardized(finite(values))) is None:
+        return None
+    return jackknife.evaluate(_oneway, _oneway_terms(cases, scaled))
+
+
+def _oneway_terms(cases: Ints, scaled: Floats) -> Floats:
+    reads, totals = np.bincount(cases), np.bincount(cases, scaled)
+    means = totals / reads
+    within = np.bincount(cases, (scaled - means[cases]) ** 2)
+    return np.array([np.ones(len(reads)), reads, reads**2, totals, totals * means, within])
+
+
+def _oneway_squares(sums: Floats) -> tuple[Floats, Floats, Floats]:
+    n, count, squared_counts, total, squares, within = sums
+    return (squares - total**2 / count) / (n - 1), within / (count - n), (count - squared_counts / count) / (n - 1)
+
+
+def _oneway(sums: Floats) -> Floats:
+    return _ratio(*_oneway_squares(sums))
 
 
 def twoway(table: ArrayLike, subjects: ArrayLike | None = None) -> TwoWay:

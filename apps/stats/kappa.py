@@ -39,42 +39,63 @@ def cohen(first: ArrayLike, second: ArrayLike, weights: Floats, subjects: ArrayL
     value = 1 - (table * (1 - weights)).sum() / (1 - chance)
     interval = None
     if clusters.independent:
-        influence = weights - np.add.outer(weights @ columns, rows @ weights) * (1 - value)
-        variance = (table * (influence - (table * influence).sum()) ** 2).sum()
-        if variance > jackknife.EDGE:
-            margin = Z * np.sqrt(variance / len(a)) / (1 - chance)
+        if (variance := case_variance(table, weights)) > jackknife.EDGE:
+            margin = Z * np.sqrt(variance / len(a))
             interval = Interval(max(value - margin, -1), min(value + margin, 1), "Fleiss–Cohen–Everitt interval")
     else:
         case = np.arange(len(a))
         margins = clusters.tally(case, a, levels), clusters.tally(case, b, levels)
         interval = _jackknife(value, clusters.sums(1, weights[a, b]), *margins, weights)
-    interval = interval or _score_interval(value, rows @ columns, clusters.count)
+    interval = interval or score_interval(value, rows @ columns, clusters.count)
     return estimate(value, interval, clusters.n, clusters.count, "Cohen's kappa")
 
 
-def fleiss(case: ArrayLike, category: ArrayLike, weights: Floats, subjects: ArrayLike | None = None) -> Estimate:
-    """Fleiss's (1971) kappa, in Gwet's form for weights and for cases with differing numbers of reads.
+def case_variance(table: Floats, weights: Floats) -> float:
+    """n times the large-sample variance of Cohen's kappa, for a table of shares."""
+    rows, columns = table.sum(axis=1), table.sum(axis=0)
+    beyond_chance = 1 - rows @ weights @ columns
+    shortfall = (table * (1 - weights)).sum() / beyond_chance
+    influence = weights - np.add.outer(weights @ columns, rows @ weights) * shortfall
+    return float((table * (influence - (table * influence).sum()) ** 2).sum() / beyond_chance**2)
 
-    `case` and `category` have an entry for each read. Every case needs two or more.
-    """
-    levels = len(weights)
-    cases, categories = np.asarray(case, dtype=np.intp), _categories(category, levels)
-    if not len(cases):
+
+class Panel:
+    """Categorical reads, with an entry in `case` and `category` for each. Every case needs two or more."""
+
+    def __init__(self, case: ArrayLike, category: ArrayLike, levels: int, subjects: ArrayLike | None = None) -> None:
+        self.case, self.category = np.asarray(case, dtype=np.intp), _categories(category, levels)
+        cells = (self.case.max(initial=-1) + 1) * levels
+        #: A row for each case and a column for each category.
+        self.counts = np.bincount(self.case * levels + self.category, minlength=cells).reshape(-1, levels)
+        self.reads = np.bincount(self.case)
+        if self.reads.min(initial=2) < 2:
+            raise ValueError("Every case needs two or more reads.")
+        self.levels, self.clusters = levels, jackknife.Clusters(len(self.counts), subjects)
+
+    def agreement(self, weights: Floats | None = None) -> Floats:
+        """Each case's mean agreement over its pairs of reads."""
+        credit = self.counts if weights is None else self.counts @ weights
+        return (np.einsum("ij,ij->i", credit, self.counts) - self.reads) / (self.reads * (self.reads - 1))
+
+    def shares(self) -> Floats:
+        """Each category's share of a case's reads, summed within subjects."""
+        return self.clusters.tally(self.case, self.category, self.levels, 1 / self.reads[self.case])
+
+
+def fleiss(case: ArrayLike, category: ArrayLike, weights: Floats, subjects: ArrayLike | None = None) -> Estimate:
+    """Fleiss's (1971) kappa, in Gwet's form for weights and for cases with differing numbers of reads."""
+    panel = Panel(case, category, len(weights), subjects)
+    clusters = panel.clusters
+    if not clusters.n:
         return undefined(NO_CASES)
-    counts = np.bincount(cases * levels + categories, minlength=(cases.max() + 1) * levels).reshape(-1, levels)
-    reads = counts.sum(axis=1)
-    if reads.min() < 2:
-        raise ValueError("Every case needs two or more reads.")
-    clusters = jackknife.Clusters(len(counts), subjects)
-    agreement = (((counts @ weights) * counts).sum(axis=1) - reads) / (reads * (reads - 1))
-    by_subject = clusters.tally(cases, categories, levels, 1 / reads[cases])
+    agreement, by_subject = panel.agreement(weights), panel.shares()
     shares = by_subject.sum(axis=1) / clusters.n
     chance = shares @ weights @ shares
     if chance > 1 - jackknife.EDGE:
         return undefined(ONE_LEVEL, clusters.n, clusters.count)
     value = 1 - (1 - agreement.mean()) / (1 - chance)
     interval = _jackknife(value, clusters.sums(1, agreement), by_subject, by_subject, weights)
-    interval = interval or _score_interval(value, shares @ shares, clusters.count)
+    interval = interval or score_interval(value, shares @ shares, clusters.count)
     return estimate(value, interval, clusters.n, clusters.count, "Fleiss's kappa")
 
 
@@ -96,7 +117,7 @@ def _jackknife(value: float, totals: Floats, first: Floats, second: Floats, weig
     return jackknife.interval(value, left_out, jackknife.ATANH)
 
 
-def _score_interval(value: float, unweighted_chance: float, subjects: int) -> Interval:
+def score_interval(value: float, unweighted_chance: float, subjects: int) -> Interval:
     """For tables with no usable standard error, as at perfect agreement.
 
     Kappa is 1 − d / dₑ, for a share d of disagreements where chance gives dₑ. This is Wilson's interval for d,

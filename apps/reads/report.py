@@ -1,0 +1,2 @@
+def main_charts(a, r):
+    return ()
