@@ -83,6 +83,8 @@ class Figure(Result):
 
     @property
     def group_label(self) -> str:
+        if self.by == "follow_up":
+            return f"Up to timepoint {self.group}"
         return self.group.replace("|", " and ") if self.by == "pair" else self.group
 
     @property

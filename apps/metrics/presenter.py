@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import Q
 from natsort import natsort_keygen
 
-from apps.metrics.declarations import ANALYSES, DETAILS, METRICS, Blinded
+from apps.metrics.declarations import ANALYSES, DETAILS, METRICS, Blinded, DetailTable
 from apps.metrics.figures import Figure
 from apps.metrics.models import DetailRow, ResultRow
 from apps.metrics.results import BY_READER, UNDEFINED
@@ -91,7 +91,29 @@ def detail(access: Access, name: str, endpoint: str = "", group: str = "", runs:
         return None
     if access.unblinded:
         names = reader_names([access.study.pk])[access.study.pk] if table.readers else {}
-        return columns | {column: [names.get(code, code) for code in columns[column]] for column in table.readers}
+        return _named(columns, table, names)
     keys = [columns[column] for column in table.readers if column in table.safe]
     order = sorted(range(len(columns[table.safe[0]])), key=lambda row: [key[row] for key in keys])
     return {column: [columns[column][row] for row in order] for column in table.safe}
+
+
+def every_detail(access: Access, name: str) -> list[dict[str, Any]]:
+    """For the unblinded, all current tables of that name, whose groups are reader codes after an optional "basis:"."""
+    access.require_unblinded()
+    names = reader_names([access.study.pk])[access.study.pk]
+    stored = DetailRow.objects.filter(CURRENT, run__study=access.study, name=name).order_by("id")
+    tables = []
+    for endpoint, label, columns in stored.values_list("endpoint", "group", "columns"):
+        basis, _, codes = label.rpartition(":")
+        group = "|".join(names.get(code, code) for code in codes.split("|"))
+        rows = as_rows(_named(columns, DETAILS[name], names))
+        tables.append({"endpoint": endpoint, "basis": basis, "group": group, "rows": rows})
+    return tables
+
+
+def _named(columns: Columns, table: DetailTable, names: Mapping[str, str]) -> Columns:
+    return columns | {column: [names.get(code, code) for code in columns[column]] for column in table.readers}
+
+
+def as_rows(columns: Columns | None) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)] if columns else []

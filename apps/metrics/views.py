@@ -1,4 +1,5 @@
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
@@ -14,7 +15,9 @@ from apps.studies.access import Access, study_view
 @study_view
 def results(request: HttpRequest, access: Access) -> HttpResponse:
     state = runs.state(access.study)
-    everything = presenter.figures(access)
+    # A pool of 40 readers has 780 pairs, so those are listed one metric at a time.
+    metric = request.GET.get("metric", "").replace("\x00", "")
+    everything = presenter.figures(access, ~Q(by="pair") | Q(metric=metric))
     wanted = {label: request.GET[label] for label in ("metric", "endpoint") if request.GET.get(label)}
     chosen = [figure for figure in everything if all(getattr(figure, k) == v for k, v in wanted.items())]
     context = {

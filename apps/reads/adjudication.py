@@ -57,7 +57,8 @@ def add_adjudication(output: Output, review: Review) -> None:
     quarters = review.day[dated].astype("datetime64[M]").astype(np.intp) // 3
     for own in groups(quarters):
         year, quarter = divmod(quarters[own[0]], 4)
-        for basis in bases:
+        # Not the outcomes, whose quarters would tell the blinded when subjects progress.
+        for basis in (basis for basis in bases if basis in UNITS):
             estimate = _rate(review, basis, dated[own])
             output.add(
                 "adjudication_rate",

@@ -121,7 +121,7 @@ def _add_influential(output: Output, spec: Spec, paired: Reads, basis: str) -> N
             "icc_without": found[1][cases].tolist(),
             "gain": gain[cases].tolist(),
         }
-        output.details.append(Detail("influential", table, spec.key, basis))
+        output.details.append(Detail("influential", table, spec.key, f"{basis}:"))
 
 
 def _confusion(spec: Spec, reads: Reads, first: Ints, second: Ints) -> dict[str, Any]:

@@ -1,10 +1,15 @@
-"""Charts of two readers' reads, which only the unblinded get."""
+"""Charts of agreement. Those of single reads are only for the unblinded."""
 
 from collections.abc import Sequence
 
-from apps.metrics.charts import BLUE, MUTED, VERMILION, Chart, Spec, axis, categories, line, plain
-from apps.metrics.figures import Figure
+from apps.metrics.charts import BLUE, MUTED, VERMILION, Chart, Spec, axis, categories, forest, line, plain
+from apps.metrics.declarations import METRICS
+from apps.metrics.figures import Figure, first
 from apps.metrics.presenter import Columns
+
+PLOTTED = 15
+#: The coefficients that are drawn for each pair and reader.
+LEADING = ("kappa", "weighted_kappa", "icc_agreement", "ccc")
 
 
 def confusion(table: Columns, first: str, second: str) -> Chart:
@@ -86,3 +91,17 @@ def _thinned(points: Columns, cases: int) -> str:
         if shown < cases
         else ""
     )
+
+
+def by_group(figures: Sequence[Figure], metric: str, basis: str, by: str) -> Chart | None:
+    """A forest of reader pairs or of readers. Blinded users get it too."""
+    members = [figure for figure in figures if (figure.metric, figure.basis, figure.by) == (metric, basis, by)]
+    note = ""
+    if len(members) > PLOTTED:
+        note = f"The {PLOTTED} lowest of {len(members)}; the rest are under All results."
+        members = sorted(members, key=lambda figure: figure.badness)[:PLOTTED]
+    rows = [(figure.group_label, figure) for figure in members]
+    if len(members) != 1 and (whole := first(figures, metric, basis=basis)):
+        rows.insert(0, ("All readers", whole))
+    title = METRICS[metric].title + (" by reader pair" if by == "pair" else " within each reader")
+    return forest(title, METRICS[metric], rows, note)

@@ -106,7 +106,7 @@ METRICS = (
     _rate(
         "adjudication_rate",
         "Adjudication rate",
-        "How often the primary readers differ. It depends on the unit: one discordant visit makes a discordant subject.",
+        "How often the primary readers differ. It depends on the unit: one discordant visit is enough for a subject.",
         "Double-read units with a discordant case / double-read units. Reads are discordant if their levels differ, or "
         "if measurements differ by more than the endpoint's tolerance, as a share of their mean. Progression, best "
         "response (unconfirmed) and their dates are compared per subject, over the timepoints that both readers read. "

@@ -1,10 +1,12 @@
 """Flags from exact tests that, together, keep an endpoint's false alarms within a stated rate."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from apps.metrics.results import AMBER, RED, Result
 from apps.reads.cases import Mask, groups
@@ -25,6 +27,16 @@ FALSE_ALARMS = 0.05
 EARLIER_PROGRESSION = 0.02
 #: Amber allows this many times as many.
 AMBER_FACTOR = 3
+#: The endorsement of a reader whom the tests ought to find.
+WEAK = 0.3
+
+
+def enough_adjudications(readers: int) -> int:
+    """About how many it takes to flag a weak reader's endorsement four times in five."""
+    spread = -special.ndtri(BUDGET["endorsement_rate"] / readers) / 2 + special.ndtri(0.8) * math.sqrt(
+        WEAK * (1 - WEAK)
+    )
+    return round((spread / (0.5 - WEAK)) ** 2 + 1 / (0.5 - WEAK))
 
 
 def flag(result: Result, p: float, tested: int, *, may_be_red: bool = True) -> None:
