@@ -44,6 +44,7 @@ class Endpoints(Rows):
         responses=answers(EndpointSerializer, 201),
     )
     def post(self, request: Request, study_id: int) -> Response:
+        ENDPOINTS.require_writer(self.access)
         row = dict(request.data)
         reason = _REASON.run_validation(row.pop("reason", ""))
         table = Table.of([row])

@@ -51,9 +51,15 @@ class Negotiation(DefaultContentNegotiation):
 
 
 def describe(result: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-    """Add CSV to every list in the schema."""
+    """Add CSV to every list in the schema, and the one shape of a refusal to every operation."""
+    shape = {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}}
     parameter = {"name": "format", "in": "query", "schema": {"type": "string", "enum": ["json", "csv"]}}
     for operations in result["paths"].values():
+        for operation in operations.values():
+            operation["responses"] |= {
+                "4XX": {"description": "The request was refused. A 429 has `Retry-After`.", "content": shape},
+                "5XX": {"description": "The portal failed. A 503 has `Retry-After`.", "content": shape},
+            }
         content = operations.get("get", {}).get("responses", {}).get("200", {}).get("content", {})
         name = content.get("application/json", {}).get("schema", {}).get("$ref", "").rpartition("/")[2]
         if "results" in result["components"]["schemas"].get(name, {}).get("properties", {}):

@@ -23,7 +23,7 @@ class NewestFirst(CursorPagination):
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
         try:
             return super().paginate_queryset(queryset, request, view) or []
-        except (NotFound, ValidationError, ValueError):
+        except (NotFound, OverflowError, ValidationError, ValueError):
             raise Rejected(problem("Use the link that the previous page gave.", column="cursor")) from None
 
     def get_paginated_response(self, data: Any) -> Response:

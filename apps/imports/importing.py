@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
+from django.db.models.fields.json import KT
 from django.http import Http404
 
 from apps.imports import previews, reading, skipped
@@ -121,8 +122,8 @@ class _Import:
 
     def _read(self, mapping: dict[str, Any]) -> reading.Reading:
         upload = self.upload
-        study_ids = self._applied().values_list("understood__study_id", flat=True)[:200]
-        earlier = reading.Earlier(str(next(filter(None, study_ids), "")), self._odm_files)
+        study_ids = self._applied().values_list(KT("understood__study_id"), flat=True)[:200]
+        earlier = reading.Earlier(next(filter(None, study_ids), ""), self._odm_files)
         dataset = datasets.named(upload.dataset)
         return reading.read(upload.file.name, bytes(upload.file.content), dataset, mapping, self.access, earlier)
 

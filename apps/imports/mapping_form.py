@@ -35,14 +35,14 @@ class MappingForm(OptionsForm):
     def __init__(self, data: QueryDict | None, access: Access, upload: Upload) -> None:
         options = {name: getattr(upload, name) for name in ("dataset", "source", "replace")}
         super().__init__(access, data, initial=options)
-        self.dataset, self.understood, self.before = DATASETS[upload.dataset], upload.understood, upload.mapping or {}
+        self.target, self.understood, self.before = DATASETS[upload.dataset], upload.understood, upload.mapping or {}
         #: For each field, the place in the mapping that it fills.
         self.places: dict[str, tuple[str, ...]] = {}
         self.header = [title for title in dict.fromkeys(self.understood.get("header", [])) if title.strip()]
         self.questions, self.answers = self._questions(), self._answers()
-        self.columns = [self._column(column) for column in self.dataset.columns.values()] if self.header else []
+        self.columns = [self._column(column) for column in self.target.columns.values()] if self.header else []
         self.codes = self._codes()
-        self.wide_by = [self.dataset.columns[name] for name in self.understood.get("wide_by", [])]
+        self.wide_by = [self.target.columns[name] for name in self.understood.get("wide_by", [])]
         self.wide = self._wide()
         #: Whether it needs the person's attention, and so comes first on the page.
         self.is_open = bool(
@@ -54,7 +54,7 @@ class MappingForm(OptionsForm):
     def _add(self, place: tuple[str, ...], label: str, initial: Any, options: Any = None) -> forms.BoundField:
         name, attrs = f"part{len(self.places)}", {"aria-label": label}
         self.places[name] = place
-        shared = {"label": label, "initial": initial or "", "required": False}
+        shared: dict[str, Any] = {"label": label, "initial": initial or "", "required": False}
         self.fields[name] = (
             forms.CharField(max_length=200, widget=forms.TextInput(attrs), **shared)
             if options is None
@@ -132,10 +132,10 @@ class MappingForm(OptionsForm):
             return cleaned
         changes = {self.places[name]: cleaned[name] for name in self.changed_data if name in self.places}
         options = {name: cleaned[name] for name in ("dataset", "source", "replace")}
-        if cleaned["dataset"] != self.dataset.name:
+        if cleaned["dataset"] != self.target.name:
             return {**options, "mapping": None, "mapping_from": None, "shape": ""}
         try:
-            return {**options, "mapping": mappings.validate(self._changed(changes), self.dataset)}
+            return {**options, "mapping": mappings.validate(self._changed(changes), self.target)}
         except Rejected as rejected:
             raise forms.ValidationError([found.message for found in rejected.problems]) from None
 
@@ -153,7 +153,7 @@ class MappingForm(OptionsForm):
                 inner[last] = "" if value == EMPTY and path[:1] == ["codes"] else value
             else:
                 inner.pop(last, None)
-        for name in self.dataset.columns:
+        for name in self.target.columns:
             # Whichever of the two was just given takes the other's place.
             if changes.get(("constants", name)):
                 mapping.get("columns", {}).pop(name, None)

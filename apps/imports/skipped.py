@@ -52,7 +52,7 @@ def _bad_rows(upload: Upload, planned: Plan) -> Iterator[SkippedRow]:
         messages[found.row][label + found.message] = None
     for row in sorted({found.row for found in table.problems if found.row}):
         yield SkippedRow(**place, row=row, cells={}, known_by={}, message=" ".join(messages[row]))
-    for index in np.flatnonzero(sheet.invalid & ~sheet.skipped):
+    for index in np.flatnonzero(sheet.invalid & ~sheet.skipped).tolist():
         row = int(sheet.rows[index])
         cells = {name: problem("", value=cell).value for name, column in table.cells.items() if (cell := column[index])}
         readable = [name for name in dataset.columns if not sheet.bad[name][index]]

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.imports import limits, mappings
 from apps.imports.models import Upload
@@ -17,10 +17,13 @@ from apps.studies.access import Access
 
 
 def uploads_for(access: Access) -> QuerySet[Upload]:
-    """A blinded user sees only their own uploads, since a file's name or errors could unblind them."""
+    """A blinded user sees only their own uploads, since a file's name or errors could unblind them.
+
+    A file that was never stored stays within its sender's organization: it may be another sponsor's, by mistake.
+    """
     uploads = Upload.objects.filter(study=access.study).select_related("user", "file").defer("file__content")
     if access.unblinded:
-        return uploads
+        return uploads.filter(Q(version__isnull=False) | Q(user__organization=access.user.organization_id))
     return uploads.filter(user=access.user, dataset__in=[n for n, d in datasets.DATASETS.items() if not d.is_blinded])
 
 

@@ -12,7 +12,7 @@ from django.utils.http import urlencode
 from apps.imports import skipped, uploads
 from apps.imports.forms import ConfirmForm, EndpointsForm, UploadForm
 from apps.imports.mapping_form import MappingForm
-from apps.imports.models import Status, Submission, Upload
+from apps.imports.models import SkippedRow, Status, Submission, Upload
 from apps.records import datasets, undoing
 from apps.records.downloads import csv_response
 from apps.records.problems import Problem, Rejected
@@ -136,11 +136,16 @@ def skipped_rows(request: HttpRequest, access: Access) -> HttpResponse:
         "dataset", "row", "cells", "message", "upload__created_at", "upload__file__name"
     )
     if request.GET.get("format") == "csv":
-        names = list(dict.fromkeys(name for row in listed for name in row.cells))
-        lines = (
-            [*map(row.cells.get, names), row.dataset, row.upload.file.name, row.row, row.message] for row in listed
-        )
-        return csv_response("skipped rows", [*names, "dataset", "file", "row", "problem"], lines)
+        return _skipped_file(list(listed))
     page = Paginator(listed, 100).get_page(request.GET.get("page"))
     lines = ((row, datasets.DATASETS[row.dataset], urlencode({**row.cells, "next": request.path})) for row in page)
     return render(request, "imports/skipped.html", {"access": access, "page": page, "lines": lines})
+
+
+def _skipped_file(rows: list[SkippedRow]) -> HttpResponse:
+    """Their cells under the dataset's own column names, so that the mended file imports."""
+    names = list(
+        dict.fromkeys(name for row in rows for name in datasets.DATASETS[row.dataset].columns if name in row.cells)
+    )
+    lines = ([*map(row.cells.get, names), row.dataset, row.upload.file.name, row.row, row.message] for row in rows)
+    return csv_response("skipped rows", [*names, "from dataset", "from file", "from row", "problem"], lines)

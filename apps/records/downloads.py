@@ -1,8 +1,10 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from django.http import HttpResponse
@@ -24,10 +26,19 @@ def attachment(name: str, content_type: str, content: bytes = b"") -> HttpRespon
 
 
 def csv_response(name: str, header: Iterable[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
-    response = attachment(
-        f"{name}.csv", "text/csv; charset=utf-8", "\ufeff".encode()
-    )  # the mark tells Excel it is UTF-8
-    writer = csv.writer(response)
-    writer.writerow(map(inert, header))
-    writer.writerows(map(inert, row) for row in rows)
-    return response
+    text = io.StringIO()
+    writer = csv.writer(text)
+    remaining = chain([list(header)], rows)
+    while piece := list(map(tuple, islice(remaining, 5000))):
+        # Most tables hold no formula, and few distinct cells to prove it by.
+        risky = any(inert(cell) is not cell for cell in _distinct(piece))
+        writer.writerows((map(inert, row) for row in piece) if risky else piece)
+    # The mark tells Excel that it is UTF-8.
+    return attachment(f"{name}.csv", "text/csv; charset=utf-8", text.getvalue().encode("utf-8-sig"))
+
+
+def _distinct(rows: list[tuple[Any, ...]]) -> Iterable[Any]:
+    try:
+        return set(chain.from_iterable(rows))
+    except TypeError:  # a cell that can't be hashed
+        return chain.from_iterable(rows)

@@ -114,13 +114,13 @@ def entries(sheets: list[Sheet], date_order: str) -> tuple[list[Entry], list[Pro
 
 def _columns(sheet: Sheet) -> dict[str, Values]:
     columns = {}
-    for title, cells in zip(sheet.grid.header, sheet.grid.columns, strict=True):
+    for at, title in enumerate(sheet.grid.header):
         meaning = sheet.meanings[title]
         if meaning in columns:
             line = Line(sheet.name, sheet.grid.header_row or 0, {}, {})
             raise Rejected(line.problem("An earlier column means the same. Leave one of them out.", title))
         if meaning:
-            columns[meaning] = each(cells, str.strip if meaning == CODE else _tidy)
+            columns[meaning] = each(sheet.grid.columns[at], str.strip if meaning == CODE else _tidy)
     return columns
 
 

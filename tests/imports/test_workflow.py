@@ -164,3 +164,31 @@ def test_the_command_takes_the_same_options(trial, tmp_path):
     assert values(trial) == ["CR", "PR", "4"]
     with pytest.raises(CommandError, match="valid JSON"):
         run(HEADER, "--mapping", "{")
+
+
+def test_a_file_that_was_never_stored_is_hidden_from_the_other_party(cast, trial):
+    type(trial.access().study).objects.update(is_open=True)
+    page, sponsor = ImportPreview(trial, HEADER + "1,size,R1,10\n"), browser(cast.sponsor_admin)
+    assert (sponsor.get(page.url).status_code, browser(cast.cro_viewer).get(page.url).status_code) == (404, 200)
+    assert sponsor.get(page.use("confirm").url).status_code == 200
+
+
+def test_a_feed_builds_on_earlier_feeds_but_not_on_one_that_was_undone(trial):
+    def feed(kind, **items):
+        data = "".join(f'<ItemData ItemOID="{name}" Value="{value}"/>' for name, value in items.items())
+        content = (
+            '<ODM xmlns="http://www.cdisc.org/ns/odm/v1.3" FileType="Transactional" ODMVersion="1.3">'
+            '<ClinicalData StudyOID="S1"><SubjectData SubjectKey="001"><StudyEventData StudyEventOID="W8">'
+            f'<FormData FormOID="F"><ItemGroupData ItemGroupOID="G" TransactionType="{kind}">{data}</ItemGroupData>'
+            "</FormData></StudyEventData></SubjectData></ClinicalData></ODM>"
+        )
+        report = trial.upload("reads", content, "feed.xml", reason="Feed")
+        assert report["status"] == "done", report["errors"]
+        return report
+
+    feed("Insert", endpoint="size", reader="R1", value=10)
+    wrong = feed("Update", reader="R2")
+    assert (wrong["added"], wrong["withdrawn"], wrong["removals"], wrong["rows"]) == (1, 1, 1, 2)
+    trial.api.post(f"{trial.api_url}batches/{wrong['batch']}/undo/", {"reason": "Sent in error"})
+    assert feed("Update", value=11)["changed"] == 1
+    assert [(row["reader"], row["value"]) for row in trial.rows("reads")] == [("R1", "11")]
