@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -15,6 +16,7 @@ from apps.records.downloads import inert
 
 SEPARATORS = ",;\t|"
 _LONGEST_ROW = 2**20
+_LARGE = 2**24
 _NOT_TEXT = "This is not a text file, nor another kind that the portal reads. Save it as CSV (UTF-8) or xlsx."
 
 
@@ -44,7 +46,7 @@ def _grid(content: bytes, knows: Knows) -> Grid:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     records: Records = []
     try:
-        records.extend(reader)
+        records.extend(reader if len(content) < _LARGE else _sharing_cells(reader))
     except csv.Error as error:
         advice = "Check the quotes in this row, and that the file is complete."
         raise limits.refusal(f"This is not valid CSV: {error}. {advice}", len(records) + 1) from None
@@ -57,6 +59,12 @@ def _grid(content: bytes, knows: Knows) -> Grid:
     if "'" in text:
         grid.columns = [grids.each(grid.columns[at], _unguarded) for at in range(len(grid.header))]
     return grid
+
+
+def _sharing_cells(records: Iterable[list[str]]) -> Iterator[list[str]]:
+    """Keep one copy of each distinct cell, since a large transfer repeats most of them."""
+    share = {"": ""}.setdefault
+    return (list(map(share, record, record)) for record in records)
 
 
 def _fit(head: str, knows: Knows, separator: str) -> tuple[int, int, int]:

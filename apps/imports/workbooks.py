@@ -31,7 +31,7 @@ def _sheets(content: bytes) -> list[tuple[str, bool, Records]]:
     if len(listed) > limits.MAX_SHEETS:
         raise limits.refusal(f"The workbook has more than {limits.MAX_SHEETS} sheets. Save the one that you need.")
     sheets, cells = [], 0
-    has_merges = b"opendocument.spreadsheet" not in content[:200]
+    has_merges = content[30:38] != b"mimetype"  # the library gives none for OpenDocument, which begins so
     for about in listed:
         sheet = book.get_sheet_by_name(about.name, load_merged_cells=has_merges)
         if sheet.end:

@@ -86,6 +86,13 @@ def test_a_file_past_a_limit_is_refused_under_a_cap_on_memory_and_time(monkeypat
     assert cause in isolated(lambda: refusal(content), "It went past a cap.")
 
 
+@pytest.mark.parametrize("text", ["\ud800", "a\0b"])
+@pytest.mark.parametrize("column", range(len(TABLE[0])))
+def test_text_that_no_database_can_store_is_an_error_on_its_row(send, text, column):
+    bad = [text if at == column else cell for at, cell in enumerate(TABLE[2])]
+    assert [error["row"] for error in send(making.dataset_json([*TABLE[:2], bad]))["errors"]] == [2]
+
+
 def test_a_parser_that_dies_refuses_the_file():
     with pytest.raises(Rejected) as refused:
         isolated(lambda: os._exit(9), "Damaged.")

@@ -138,6 +138,14 @@ def test_nodes_come_from_tu_or_from_the_user(send, load):
     assert sums(load, both, mapping={"nodes": "none"}, reason="No nodes") == [("BASE", "50")]
 
 
+def test_the_offered_endpoint_takes_the_sums(trial, load):
+    trial.write("endpoints", withdraw=[{"key": "SUMDIAM"}], reason="Not yet")
+    file = tr(("T1", "LDIAM", 20, {"TRCAT": "RECIST 1.1"}))
+    [offer] = reading.read("tr", file, DATASETS["reads"], {}, trial.access()).understood["missing_endpoints"]
+    trial.write("endpoints", [{"key": offer["key"], "preset": offer["preset"]}])
+    assert sums(load, file) == [("BASE", "20")]
+
+
 def test_a_files_own_sum_stands(load):
     assert sums(load, tr(("T1", "LDIAM", 20), ("NA", "SUMDIAM", 21))) == [("BASE", "21")]
 

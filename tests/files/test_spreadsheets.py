@@ -88,6 +88,19 @@ def test_a_workbook_keeps_its_types_and_merged_cells(load):
     assert load(book, "subject value read_date") == [("7", "0.3", date(2026, 2, 3)), ("7", "1.234", date(2026, 2, 3))]
 
 
+def test_an_opendocument_sheet(load):
+    urn = "urn:oasis:names:tc:opendocument:xmlns"
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in TABLE)
+    spaces = " ".join(f'xmlns:{name}="{urn}:{name}:1.0"' for name in ("office", "table", "text"))
+    content = (
+        f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="Reads">{rows}'
+        "</table:table></office:spreadsheet></office:body></office:document-content>"
+    )
+    files = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml": "<manifest/>"}
+    assert load(making.zipped(files | {"content.xml": content}), COLUMNS) == STORED
+
+
 def test_a_formula_error_is_not_a_missing_read(send):
     report = send(making.xlsx(TABLE, lambda sheet: sheet.write_formula(1, 4, "=1/0", None, "#DIV/0!")))
     assert [(error["row"], error["value"]) for error in report["errors"]] == [(2, "#DIV/0!")]

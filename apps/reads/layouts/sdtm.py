@@ -124,28 +124,24 @@ def _endpoint(
     variant: Variant, rivals: list[Variant], known: dict[str, Spec], codes: dict[str, str]
 ) -> tuple[str, str]:
     """The key of the variant's endpoint or "", and the shortest name that tells it from the test's other variants."""
-    test, *qualifiers = variant
-    criteria = values.preset_named(qualifiers[0])
-    filled = [at for at, qualifier in enumerate(qualifiers, 1) if qualifier]
-    subsets = [subset for size in range(len(filled) + 1) for subset in combinations(filled, size)]
-    names, telling = [" ".join([test, *(variant[at] for at in subset)]) for subset in subsets], []
-    key = ""
-    for subset, name in zip(subsets, names, strict=True):
+    key, telling, name = "", [], variant[0]
+    criteria = values.preset_named(variant[1])
+    qualifiers = [at for at in range(1, len(variant)) if variant[at]]
+    for subset in (subset for size in range(len(qualifiers) + 1) for subset in combinations(qualifiers, size)):
+        name = " ".join(variant[at] for at in (0, *subset))
         alike = {
-            tuple(map(plain, other))
-            for other in rivals[:100]
-            if all(plain(other[at]) == plain(variant[at]) for at in subset)
+            tuple(map(plain, rival))
+            for rival in rivals[:100]
+            if all(plain(rival[at]) == plain(variant[at]) for at in subset)
         }
         spec = known.get(plain(codes.get(plain(name), name)))
-        other_criteria = spec and criteria and spec.preset not in ("", criteria) and plain(name) not in codes
-        # Among several criteria, an endpoint's preset says which one the bare test code means.
-        same_criteria = (
-            spec and spec.preset and [values.preset_named(other[1]) for other in alike].count(spec.preset) == 1
-        )
-        if other_criteria and not subset:
-            continue
+        preset = spec.preset if spec and not spec.is_continuous else ""
+        if criteria and preset not in ("", criteria) and not subset and plain(name) not in codes:
+            continue  # iRECIST's OVRLRESP is not RECIST's
         if len(alike) == 1:
             telling.append(name)
-        if spec and (len(alike) == 1 or (same_criteria and spec.preset == criteria)):
+        # Among several criteria, an endpoint's preset says which one its key means.
+        meant = preset and preset == criteria and [values.preset_named(rival[1]) for rival in alike].count(preset) == 1
+        if spec and (len(alike) == 1 or meant):
             key = spec.key
-    return key, (telling or names[-1:])[0]
+    return key, telling[0] if telling else name

@@ -68,7 +68,7 @@ def _add_sums(draft: Draft) -> None:
     wanted = {plain(key) for key in draft.stored.rows("endpoints")["key"]} | set(map(plain, draft.codes("endpoint")))
     if not any(key.startswith(plain(SUM)) for key in wanted):
         draft.missing_endpoints.append(
-            {"key": SUM, "rows": int(target.sum()), "preset": "", "scale": "continuous", "values": []}
+            {"key": SUM, "rows": int(target.sum()), "preset": "recist-sod", "scale": "", "values": []}
         )
         draft.notes.append(f"With an endpoint {SUM}, each reader's sum of target diameters is derived.")
         return
