@@ -52,17 +52,19 @@ def portfolio(request: HttpRequest) -> HttpResponse:
 def _attention(flags: QuerySet[Flag], since: datetime) -> dict[str, Any]:
     """The totals, and the findings of the studies that most need a look: with news, then with unanswered red flags."""
     live, waiting = flags.filter(reading.LIVE), Q(status=Status.OPEN)
-    by_study = live.values_list("study").annotate(
-        new=Count("pk", filter=waiting & Q(raised_at__gt=since)),
-        red=Count("pk", filter=waiting & Q(level=RED)),
-        waiting=Count("pk", filter=waiting),
-        live=Count("pk"),
-    )
-    tallies = sorted(by_study, key=lambda row: (not row[1], -row[2], -row[3], -row[4], row[0]))
-    leading: dict[int, list[Flag]] = {row[0]: [] for row in tallies[:STUDIES_FLAGGED]}
-    for flag in reading.worst_first(live.filter(study__in=list(leading) or [0])):
+    counts = {
+        "new": Count("pk", filter=waiting & Q(raised_at__gt=since)),
+        "waiting_red": Count("pk", filter=waiting & Q(level=RED)),
+        "waiting": Count("pk", filter=waiting),
+        "red": Count("pk", filter=Q(level=RED)),
+        "live": Count("pk"),
+    }
+    tallies: list[Any] = list(live.values("study").annotate(**counts).order_by("study"))
+    tallies.sort(key=lambda row: (not row["new"], -row["waiting_red"], -row["waiting"], -row["red"]))
+    leading: dict[int, list[Flag]] = {row["study"]: [] for row in tallies[:STUDIES_FLAGGED]}
+    for flag in reading.worst_first(live.filter(study__in=list(leading))):
         leading[flag.study_id].append(flag)
-    new, _, unanswered, total = (sum(row[at] for row in tallies) for at in range(1, 5))
+    new, unanswered, total = (sum(row[name] for row in tallies) for name in ("new", "waiting", "live"))
     return {
         "flagged": [reading.new_first(own, since) for own in leading.values() if own],
         "flagged_count": len(tallies),
