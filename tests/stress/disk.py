@@ -1,7 +1,6 @@
 """A disk that can be filled without touching the machine's own."""
 
 import os
-import resource
 import shutil
 import subprocess
 from contextlib import contextmanager, suppress
@@ -27,7 +26,7 @@ def filled(portal):
     if not portal.disk.is_mount():
         _limit_files(portal, 0)
         yield
-        _limit_files(portal, resource.RLIM_INFINITY)
+        _limit_files(portal, "unlimited")
         return
     ballast = portal.disk / "ballast"
     with ballast.open("wb", buffering=0) as file, suppress(OSError):
@@ -40,6 +39,8 @@ def filled(portal):
 
 
 def _limit_files(portal, size):
+    """With no disk of our own, a limit on file size makes every write fail instead."""
     for pid in portal.pids():
-        with suppress(ProcessLookupError):
-            resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+        with suppress(FileNotFoundError):
+            limit = ["prlimit", f"--pid={pid}", f"--fsize={size}:"]
+            subprocess.run(limit, user=os.stat(f"/proc/{pid}").st_uid, stderr=subprocess.DEVNULL)
