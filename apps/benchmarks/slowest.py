@@ -26,10 +26,12 @@ def slowest(portfolio: Portfolio, viewer_kind: str) -> Answer | None:
     card = cards[TIME_TO_SIGN]
     noun, *holders = ("sponsor", WITH_SPONSOR, WITH_CRO) if viewer_kind == Kind.CRO else ("CRO", WITH_CRO, WITH_SPONSOR)
     worst = max(card.partners.values(), key=lambda summary: (summary.side > 0, summary.at_least))
-    shares = [cards[holder] for holder in holders if holder in cards and worst.name in cards[holder].partners]  # type: ignore[index]
+    shares = [cards[holder] for holder in holders if holder in cards and worst.name in cards[holder].partners]
     took = f"Its median is {worst.text} over {_charters(worst)}"
     if len(card.partners) == 1:
-        return Answer(f"{worst.name} is your only {noun} here, so there is none to rank.", [f"{took}.", _held(shares, worst.name)])
+        return Answer(
+            f"{worst.name} is your only {noun} here, so there is none to rank.", [f"{took}.", _held(shares, worst.name)]
+        )
     rest = "your other " + (noun if len(card.partners) == 2 else f"{noun}s")
     details = [f"{took}, against {card.others(worst.name).text} with {rest}.", _held(shares, worst.name)]
     # The slowest of several is verified by a test against each of the others, each at the full level.
@@ -40,12 +42,14 @@ def slowest(portfolio: Portfolio, viewer_kind: str) -> Answer | None:
     ]
     if not alike:
         return Answer(f"{worst.name} is your slowest {noun} to sign{_whose(shares, worst.name)}.", details)
-    names = get_text_list(alike, "or") if len(alike) <= 3 else f"{len(alike)} of them"  # type: ignore[arg-type]
+    names = get_text_list(alike, "or") if len(alike) <= 3 else f"{len(alike)} of them"
     if worst.side > 0:
         headline = f"{worst.name} is slower to sign than {rest} together{_whose(shares, worst.name)}."
         return Answer(headline, [*details, f"The data can't tell it apart from {names}."])
     headline = f"No {noun} is clearly the slowest to sign."
-    return Answer(headline, [f"{worst.name} has taken longest, but the data can't tell it apart from {names}.", *details])
+    return Answer(
+        headline, [f"{worst.name} has taken longest, but the data can't tell it apart from {names}.", *details]
+    )
 
 
 def _charters(summary: Summary) -> str:

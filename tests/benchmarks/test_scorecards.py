@@ -141,3 +141,21 @@ def test_a_new_installation_has_the_published_figures(world):
     assert "Nothing to compare yet" in world.page("Acme").text
     page = world.page("Acme", "peers/").text
     assert all(words in page for words in ("Not enough peers", "Ford 2016", "42%", "10.3390/cancers13184533"))
+
+
+def test_a_cro_that_is_slower_than_the_rest_is_not_called_slowest_while_one_other_may_be_as_slow(world):
+    for weeks in (*USUAL, 12):
+        world.study("Acme", "CRO-quick", weeks)
+        world.study("Acme", "CRO-slow", weeks + 10)
+    world.study("Acme", "CRO-new", 16)
+    answer = world.page("Acme").context["answer"]
+    assert answer.headline == "CRO-slow is slower to sign than your other CROs together."
+    assert answer.details[-1] == "The data can't tell it apart from CRO-new."
+
+
+def test_own_studies_are_placed_on_the_peers_at_the_peers_rounding(world):
+    world.peers(3, 6, 10, 12, 40)
+    for weeks, unsigned in ((4, False), (5.7, False), (12.3, False), (20, True), (2, True)):
+        world.study("Acme", "CRO-a", weeks, unsigned=unsigned)
+    [row] = (row for row in world.page("Acme", "peers/").context["rows"] if row.peers.measure.is_timed)
+    assert row.counts == (1, 2, 1)
