@@ -14,7 +14,7 @@ from apps.accounts import members
 from apps.acquisition.datasets import AMENDMENTS
 from apps.acquisition.models import Modality
 from apps.charters.models import Milestone
-from apps.demo import cast, history, portfolio
+from apps.demo import cast, portfolio
 from apps.jobs.runner import drain
 from apps.metrics.models import ResultRow, Run
 from apps.reads.models import Endpoint
@@ -97,7 +97,7 @@ def run() -> Iterator[Row]:
     call_command("migrate", verbosity=0)
     with transaction.atomic():
         cast.create()
-        for study in (*portfolio.STUDIES, *history.STUDIES):
+        for study in (*portfolio.STUDIES, *portfolio.LATER):
             portfolio.simulate(study)
     drain()
     few, (first_small, small) = Study.objects.count(), measure()

@@ -1,5 +1,6 @@
 """Charts across studies. Each takes a portfolio first, so that the portfolio can keep it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 from typing import Any
@@ -130,7 +131,7 @@ def studies(portfolio: Portfolio, measure: Measure, peers: Benchmark | None) -> 
     layout = {
         "height": 380,
         "showlegend": False,
-        "xaxis": categories(list(partners), range=[-0.5, len(partners) - 0.5], showgrid=False, fixedrange=True),
+        "xaxis": categories(list(partners), range=[-0.5, len(partners) * 1.1 - 0.5], showgrid=False, fixedrange=True),
         "yaxis": _value_axis(measure),
         "shapes": shapes,
     }
@@ -185,6 +186,7 @@ def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) ->
     if measure not in portfolio.points:
         return None
     traces, rows, factor = [], [], measure.declared.unit.factor
+    counts = Counter(point.study.start.year for point in portfolio.points[measure])
     is_count = measure.declared.unit is COUNT
     for summary, style in _lines(portfolio, portfolio.derive(scorecards)[measure])[: None if with_partners else 1]:
         years = by_year(summary)
@@ -206,7 +208,12 @@ def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) ->
         )
     layout = {
         "height": 358,
-        "xaxis": axis("Year in which the charter started", dtick=1, tickformat="d", showgrid=False),
+        "xaxis": axis(
+            "Year in which the charter started",
+            tickvals=list(counts),
+            ticktext=[f"{year}<br>n = {n:,}" for year, n in counts.items()],
+            showgrid=False,
+        ),
         "yaxis": _value_axis(measure),
     }
     note = f"Each year's {'mean' if is_count else 'median'}. A year with few studies moves a lot by chance."

@@ -48,7 +48,7 @@ class Measure(NamedTuple):
 
     @property
     def section(self) -> str:
-        what = PRESETS[self.endpoint].title if self.endpoint in PRESETS else self.endpoint
+        what = PRESETS[self.endpoint].title if self.endpoint in PRESETS else self.endpoint.replace("/", ", ")
         return ": ".join(filter(None, (ANALYSES[self.analysis].title, what)))
 
     @property
@@ -95,7 +95,7 @@ def measure_of(analysis: str, metric: str, basis: str, comparison: str) -> tuple
     """A comparable result's measure, and whether its value is censored."""
     if "/" in comparison.partition("|")[0]:
         method, _, rest = comparison.casefold().partition("/")
-        comparison = f"{_METHOD_OF.get(fold(method), method)}/{rest}"
+        comparison = f"{_METHOD_OF.get(fold(method), method.capitalize())}/{rest}"
     running = _RUNNING.get((metric, basis))
     return running or Measure(analysis, metric, basis, comparison), running is not None
 

@@ -23,6 +23,7 @@ from apps.metrics import presenter
 from apps.metrics.figures import Figure
 from apps.metrics.results import OK
 from apps.reads.datasets import ENDPOINTS
+from apps.reads.followup import timepoints_per_subject
 from apps.reads.presets import PRESETS
 from apps.records.cells import fold
 from apps.records.store import rows_across
@@ -114,14 +115,15 @@ def _read(user: User, studies: QuerySet[Study]) -> dict[int, tuple[Entry, dict[M
     found: dict[int, tuple[Entry, dict[Measure, Point]]] = {pk: (e, {}) for pk, e in _entries(accesses).items()}
     units = Q(metric=ADJUDICATION, by="", basis__in=("subject", "timepoint"))
     figures = presenter.figures(accesses, comparable() | units)
-    counts = {(f.study_id, f.endpoint, f.basis): f.n for f in figures if f.metric == ADJUDICATION}
+    rates: dict[int, list[Figure]] = defaultdict(list)
     alike: dict[tuple[Measure, bool, int], list[Figure]] = defaultdict(list)
     for f in figures:
+        if f.metric == ADJUDICATION:
+            rates[f.study_id].append(f)
         if f.value is not None and f.status == OK and (f.comparison or f.basis == "open"):
             alike[*measure_of(f.analysis, f.metric, f.basis, f.comparison), f.study_id].append(f)
     for (measure, censored, pk), own in alike.items():
-        subjects, timepoints = (counts.get((pk, own[0].endpoint, basis)) for basis in ("subject", "timepoint"))
-        follow_up = timepoints / subjects if measure.metric == ADJUDICATION and subjects and timepoints else None
+        follow_up = timepoints_per_subject(rates[pk], own[0].endpoint) if measure.metric == ADJUDICATION else None
         entry, points = found[pk]
         points[measure] = Point(entry, censored, own, fmean([f.value or 0 for f in own]), follow_up)
     return found

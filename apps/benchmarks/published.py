@@ -7,10 +7,8 @@ from apps.benchmarks.measures import Measure
 from apps.benchmarks.portfolio import ADJUDICATION
 from apps.benchmarks.scorecards import Scorecard
 from apps.metrics.declarations import METRICS
-from apps.reads.presets import PRESETS
-
-#: The basis of a rate under each charter's own trigger.
-TRIGGER = "trigger"
+from apps.reads import published as reads
+from apps.volumetry import published as volumetry
 
 
 @dataclass(frozen=True)
@@ -20,77 +18,71 @@ class Paper:
     about: str
     caveat: str
     analysis: str
-    #: The presets or the method, structure and side that it studied.
-    endpoints: tuple[str, ...]
     #: By metric and basis.
     figures: Mapping[tuple[str, str], float]
+    #: In volumetry, the method that it studied.
+    method: str = ""
 
-    def value_for(self, card: Scorecard) -> float | None:
+    def values_for(self, card: Scorecard) -> list[float]:
         measure = card.measure
-        if measure.analysis != self.analysis or measure.endpoint.casefold() not in self.endpoints:
-            return None
-        bases = (measure.basis, TRIGGER) if card.is_headline else (measure.basis,)
-        return next((self.figures[measure.metric, b] for b in bases if (measure.metric, b) in self.figures), None)
+        if self.method:
+            # Wolz took the mean of the sides, which has the same percentages and ICCs as their total.
+            is_alike = measure.endpoint == f"{self.method}/hippocampus/total"
+            value = self.figures.get((measure.metric, measure.basis))
+            return [value] if is_alike and value is not None else []
+        alike = reads.beside(measure.comparison, measure.basis, card.is_headline)
+        return [known.rate for known in alike if known.source == self.name and measure.metric == ADJUDICATION]
 
     def text(self, metric: str, value: float) -> str:
         """With the digits that the paper gives."""
         unit = METRICS[metric].unit
-        return f"{value * unit.factor:.4g}{unit.suffix}"
+        return f"{value * unit.factor:.4g}{unit.suffix}".replace("-", "−")
 
     @property
     def rows(self) -> list[tuple[str, str]]:
-        rows = []
-        for (metric, basis), value in self.figures.items():
-            words = "Under each charter's own trigger" if basis == TRIGGER else basis
-            rows.append((Measure(self.analysis, metric, words, "").title, self.text(metric, value)))
-        return rows
+        return [
+            (Measure(self.analysis, metric, basis, "").title, self.text(metric, value))
+            for (metric, basis), value in self.figures.items()
+        ]
 
 
-def _discordance(**by_basis: float) -> dict[tuple[str, str], float]:
-    return {(ADJUDICATION, basis): value for basis, value in by_basis.items()}
+def _on_discordance(name: str, citation: str, about: str, caveat: str = "") -> Paper:
+    rates = {
+        (ADJUDICATION, basis): known.rate
+        for basis, own in reads.PUBLISHED.items()
+        for known in own
+        if known.source == name
+    }
+    return Paper(name, f"{citation} From its abstract.", about, caveat, "readers", rates)
 
 
-def _reproducibility(
-    differences: tuple[float, ...], iccs: tuple[float, ...], bias: float
-) -> dict[tuple[str, str], float]:
-    bases = ("retest:1.5", "retest:3", "field:3-1.5")
-    figures = {("unsigned_diff_pct", basis): value for basis, value in zip(bases, differences, strict=True)}
-    figures |= {("icc_agreement", basis): value for basis, value in zip(bases, iccs, strict=True)}
-    return figures | {("signed_diff_pct", bases[-1]): bias}
+def _on_volumes(name: str, citation: str, method: str, **whole_study: float) -> Paper:
+    [printed] = (paper for paper in volumetry.PAPERS if paper.method == method)
+    wanted = [(metric, basis) for metric in ("unsigned_diff_pct", "icc_agreement") for basis in volumetry.BASES]
+    wanted.append(("signed_diff_pct", volumetry.BASES[-1]))
+    figures = {labels: float(printed.figure(*labels).split()[0]) for labels in wanted}
+    figures |= {(metric, ""): value for metric, value in whole_study.items()}
+    caveat = "Scans were back to back, which understates a trial's noise."
+    return Paper(name, citation, f"The hippocampus, by {method}", caveat, "reproducibility", figures, method)
 
 
-_BACK_TO_BACK = "Scans were back to back, which understates a trial's noise."
 PAPERS = (
-    Paper(
-        "Ford 2016",
-        "Ford RR, O'Neal M, Moskowitz SC, Fraunberger J. J Clin Trials 2016;6(5). From its abstract.",
-        "79 oncology trials, 23,476 cases",
-        "Its 95% interval is 41 to 42%. The trials' triggers and criteria differed.",
-        "readers",
-        tuple(PRESETS),
-        _discordance(**{TRIGGER: 0.42}),
+    _on_discordance(
+        reads.FORD,
+        "Ford RR, O'Neal M, Moskowitz SC, Fraunberger J. J Clin Trials 2016;6(5).",
+        "79 oncology trials with 23,476 cases, each under its charter's own trigger",
+        "The 95% interval is 41 to 42%.",
     ),
-    Paper(
-        "Beaumont 2021",
-        "Beaumont 2021, doi:10.3390/cancers13184533, from its abstract.",
-        "6 lung trials",
-        "",
-        "readers",
-        ("recist-1.1",),
-        _discordance(timepoint=0.343, subject=0.592, progression=0.329),
+    _on_discordance(reads.BEAUMONT_2021, "doi:10.3390/cancers13184533.", "6 lung trials"),
+    _on_discordance(
+        reads.BEAUMONT_2023, "doi:10.3389/fonc.2023.1239570.", "5 lung trials", "Rates rise as a trial matures."
     ),
-    Paper(
-        "Beaumont 2023",
-        "Beaumont 2023, doi:10.3389/fonc.2023.1239570, from its abstract.",
-        "5 lung trials",
-        "Rates rise as a trial matures.",
-        "readers",
-        ("recist-1.1",),
-        _discordance(progression=0.21, progression_date=0.41, best_response=0.288, response_date=0.488),
-    ),
+    _on_volumes("Wolz 2014", volumetry.WOLZ, "LEAP"),
+    _on_volumes("Cavedo 2017", volumetry.CAVEDO, "FSL-FIRST", failure_rate=0.0114),
 )
 
 
 def references(card: Scorecard) -> list[tuple[Paper, float, str]]:
-    values = ((paper, paper.value_for(card)) for paper in PAPERS)
-    return [(paper, value, paper.text(card.measure.metric, value)) for paper, value in values if value is not None]
+    return [
+        (paper, value, paper.text(card.measure.metric, value)) for paper in PAPERS for value in paper.values_for(card)
+    ]

@@ -96,16 +96,13 @@ def overview(viewer: Viewer) -> HttpResponse:
     partners = portfolio.derive(_busiest_partners)
     columns = sorted(partners[:PARTNER_COLUMNS])
     of_peers = {b.measure: b for b in peers.benchmarks(viewer.organization) if b.cohort == cohorts.ALL}
-    rows = [
-        {
-            "measure": measure,
-            "cells": [*(card.partners.get(name) for name in columns), card.overall],
-            "peers": of_peers.get(measure),
-            "references": published.references(card),
-        }
-        for measure, card in cards.items()
-        if show_all or card.is_headline
-    ]
+    rows = []
+    for measure, card in cards.items():
+        benchmark, references = of_peers.get(measure), published.references(card)
+        has_company = benchmark or len(card.overall.points) >= min(2, len(portfolio.studies))
+        if show_all or references or (card.is_headline and has_company):
+            summaries = [*(card.partners.get(name) for name in columns), card.overall]
+            rows.append({"measure": measure, "cells": summaries, "peers": benchmark, "references": references})
     return viewer.render(
         "scorecards",
         "scorecards",

@@ -10,6 +10,7 @@ from apps.demo.charters import amendments, charter, locked
 from apps.demo.exams import exams
 from apps.demo.reads import oncology_reads
 from apps.demo.scene import Simulated, Story
+from apps.demo.volumetry import retests
 
 CANCERS = ("Lung cancer", "Breast cancer", "Colorectal cancer", "Melanoma", "Renal cancer", "Gastric cancer")
 
@@ -77,7 +78,9 @@ def _stories(
     if random.random() < (days_ago - 300) / 2500:
         yield amendments(modality, (int(random.integers(160, 300)),))
     yield exams(24, (modality,), pace=habits.pace * slowness, faults=habits.faults)
-    if not is_neurology and days_ago > 400:
+    if is_neurology:
+        yield retests()
+    elif days_ago > 400:
         yield oncology_reads(int(random.integers(30, 50)), 2, noise=habits.noise)
     if days_ago > 700:
         yield locked(650)

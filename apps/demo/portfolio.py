@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from apps.accounts.models import Organization
 from apps.acquisition.datasets import set_modalities
-from apps.demo import cast, governance, history, reads
+from apps.demo import cast, governance, history, reads, volumetry
 from apps.demo.cast import CROS, SPONSORS
 from apps.demo.charters import amendments, charter
 from apps.demo.exams import exams
@@ -64,6 +64,8 @@ STUDIES = [
         sponsor=SPONSORS[1],
     ),
 ]
+#: Loaded once the server is up: first the large cohort, which would hold up the first dashboard.
+LATER = [*volumetry.STUDIES, *history.STUDIES]
 
 
 @transaction.atomic
@@ -76,13 +78,13 @@ def load() -> None:
         cast.create()
         for study in STUDIES:
             simulate(study)
-        for study in history.STUDIES:
+        for study in LATER:
             queue.enqueue(HISTORY.name, None, study.code, queue.BACKGROUND)
         governance.schedule()
 
 
 def _prepare(job: Job) -> Callable[[], None]:
-    return partial(simulate, next(study for study in history.STUDIES if study.code == job.key))
+    return partial(simulate, next(study for study in LATER if study.code == job.key))
 
 
 #: It shares the analyses' worker, which takes a study of the history only when it has nothing more urgent.

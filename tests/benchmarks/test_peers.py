@@ -141,8 +141,28 @@ def test_like_is_compared_with_like_under_the_presets_name(world):
     assert "secret" not in str(rows)
 
 
+def test_a_methods_name_that_may_be_one_cros_brand_is_not_shown(world):
+    trials = [*world.peers(*[None] * 5), world.study("Viewer", "CRO-own")]
+    for trial in trials:
+        scans = [(method, n, repeat) for method in ("leap", "BrandSeg") for n in range(10) for repeat in (1, 2)]
+        rows = [
+            {"subject": n, "method": method, "side": "total", "field_strength": 3, "repeat": repeat, "volume": volume}
+            for method, n, repeat in scans
+            for volume in [(3000 + 100 * n) * (0.99 if repeat == 1 else 1.01)]
+        ]
+        trial.write("volumes", rows)
+    rows = world.rows("Viewer", metric="unsigned_diff_pct")
+    assert {(row["endpoint"].split("/")[0], row["basis"], row["median"]) for row in rows} == {("LEAP", "retest:3", 2)}
+    cited = {
+        (r["measure"].endpoint, text) for r in world.page("Viewer").context["rows"] for *_, text in r["references"]
+    }
+    assert cited == {("LEAP/hippocampus/total", "1.52%"), ("LEAP/hippocampus/total", "0.992")}
+
+
 def test_a_methods_name_is_matched_whatever_its_case():
-    measures = {measure_of("volumetry", "icc_agreement", "", f"{name}/Hippocampus/total") for name in ("leap", "LEAP")}
+    measures = {
+        measure_of("reproducibility", "icc_agreement", "", f"{name}/Hippocampus/total") for name in ("leap", "LEAP")
+    }
     assert [measure.endpoint for measure, _ in measures] == ["LEAP/hippocampus/total"]
 
 
