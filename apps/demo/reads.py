@@ -61,7 +61,7 @@ def oncology_reads(
                 name, skill = f"Sim reader {reader + 1}", (0.08, 3 * noise) if reader == weak else (0, noise)
                 sizes[name] = subject.measured(scene, *skill)
                 if in_full and number == 16 and len(sizes) == 1:
-                    sizes[name][1] = round(sizes[name][1] * 10)
+                    sizes[name][1] = round(sizes[name][1] / 10, 2)
                 rows += subject.reads(scene, sizes[name], 4, reader=name)
                 if in_full and number % 5 == 0:
                     rows += subject.reads(scene, subject.measured(scene, *skill), 45, reader=name, occasion=2)

@@ -163,6 +163,8 @@ def _bands(metric: Metric, floor: float, ceiling: float) -> tuple[list[Spec], li
         fill = f"rgba(0,114,178,{0.02 + 0.035 * at:.3f})"
         span = {"x0": edges[at], "x1": edges[at + 1], "yref": "paper", "y0": 0, "y1": 1}
         shapes.append({"type": "rect", **span, "fillcolor": fill, "line": {"width": 0}, "layer": "below"})
+        if edges[at + 1] - edges[at] < 0.08 * (ceiling - floor):  # its name would run into the next
+            continue
         place = {"x": (edges[at] + edges[at + 1]) / 2, "yref": "paper", "y": 1, "yanchor": "bottom"}
         annotations.append({**place, "text": name, "showarrow": False, "font": {"size": 11, "color": MUTED}})
     return shapes, annotations

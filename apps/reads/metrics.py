@@ -15,7 +15,8 @@ KAPPA = Metric(
     "Kappa",
     "How much more often readers choose the same category than chance would have them: 0 is chance, 1 is always.",
     "Over all declared levels, off-scale ones too. Cohen's for two readers, with the interval of Fleiss, Cohen and "
-    "Everitt. Fleiss's for more: mean pairwise agreement per case, and category shares averaged over cases, with a "
+    "Everitt (on the atanh scale above 0.8 with fewer than 30 disagreements). "
+    "Fleiss's for more: mean pairwise agreement per case, and category shares averaged over cases, with a "
     "jackknife interval.",
     COEFFICIENT,
     good="high",

@@ -18,7 +18,7 @@ from apps.stats import exact
 #: One tail of a control chart's three standard deviations.
 CONTROL_TAIL = 0.00135
 #: With more readers than this, a funnel names only those who are flagged.
-NAMED = 8
+NAMED = 3
 
 
 def _percent(figures: Sequence[Figure]) -> list[float]:

@@ -90,7 +90,7 @@ METRICS = (
         "earlier_progression_rate",
         "Chooses the earlier progression",
         "Where readers date progression differently, how often the adjudicator takes the earlier date.",
-        "Subjects whose chosen reader gave the earliest progression / decided subjects that are discordant on its date.",
+        "Subjects whose chosen reader gave the earliest progression / decided subjects discordant on its date.",
         "scorecards",
         flag_rule=f"Amber if a two-sided binomial test gives p ≤ {EARLIER_PROGRESSION:g} divided by the number of "
         "adjudicators. Never red: where readers tend to miss progression, the earlier date is more often right.",

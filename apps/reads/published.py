@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from apps.reads.presets import PRESETS
+
 
 class Published(NamedTuple):
     rate: float
@@ -20,12 +22,13 @@ PUBLISHED = {
     "best_response": [Published(0.288, BEAUMONT_2023)],
     "response_date": [Published(0.488, BEAUMONT_2023)],
 }
-#: They are of trials read under this preset.
+#: All but Ford's are of trials read under this preset.
 PRESET = "recist-1.1"
 
 
 def beside(comparison: str, basis: str, is_trigger: bool) -> list[Published]:
     """The figures that are like a result with this comparison key."""
-    if comparison.split("|")[:2] != [PRESET, "2 reads per case"]:
+    preset, *settings = comparison.split("|")
+    if "2 reads per case" not in settings or not PRESETS[preset].levels:
         return []
-    return [*PUBLISHED.get(basis, []), *(PUBLISHED[""] if is_trigger else [])]
+    return [*(PUBLISHED.get(basis, []) if preset == PRESET else []), *(PUBLISHED[""] if is_trigger else [])]

@@ -11,6 +11,8 @@ from apps.stats.rates import Z, wilson
 
 NO_CASES = "No case has been read twice."
 ONE_LEVEL = "The reads don't vary, so chance alone would give full agreement."
+#: Past both, kappa's distribution is so skewed that a symmetric 95% interval can cover less than 90%.
+NEAR_PERFECT, FEW_DISAGREEMENTS = 0.8, 30
 
 
 def agreement_weights(levels: int, kind: Literal["unweighted", "linear", "quadratic"] = "unweighted") -> Floats:
@@ -42,6 +44,9 @@ def cohen(first: ArrayLike, second: ArrayLike, weights: Floats, subjects: ArrayL
         if (variance := case_variance(table, weights)) > jackknife.EDGE:
             margin = Z * np.sqrt(variance / len(a))
             interval = Interval(max(value - margin, -1), min(value + margin, 1), "Fleiss–Cohen–Everitt interval")
+            if value > NEAR_PERFECT and np.count_nonzero(a != b) < FEW_DISAGREEMENTS:
+                low, high = np.tanh(np.arctanh(value) + np.array([-margin, margin]) / (1 - value**2))
+                interval = Interval(low, high, "Fleiss–Cohen–Everitt standard error on the atanh scale")
     else:
         case = np.arange(len(a))
         margins = clusters.tally(case, a, levels), clusters.tally(case, b, levels)

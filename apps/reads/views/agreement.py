@@ -28,7 +28,8 @@ def agreement(request: HttpRequest, access: Access) -> HttpResponse:
     metrics = dict.fromkeys(figure.metric for figure in whole)
     cards = [f for f in whole if f.metric in HEADLINES and f.basis == "inter"]
     cards += [f for f in whole if f.metric in ("kappa", "ccc") and f.basis != "inter"]
-    levels = [(figure.group, figure) for figure in figures if figure.by == "level"]
+    by_level = {figure.group: figure for figure in figures if figure.by == "level"}
+    levels = [(level, by_level[level]) for level in (frame.spec.categories if frame.spec else ()) if level in by_level]
     forests = [
         charts.by_group(figures, metric, basis, by)
         for basis, by in (("inter", "pair"), ("intra", "reader"))

@@ -8,6 +8,7 @@ from natsort import natsort_key
 
 from apps.metrics.declarations import METRICS
 from apps.metrics.figures import SEVERITY, Figure
+from apps.metrics.results import OK
 from apps.reads import screening, slots
 from apps.reads.monitoring_charts import control_charts, funnel
 from apps.reads.views.frame import Frame
@@ -38,9 +39,10 @@ class Scorecard:
     def worst(self) -> Figure:
         return min(self.figures.values(), key=lambda figure: SEVERITY[figure.flag])
 
-    @property
-    def adjudications(self) -> int:
-        return next((f.n for key, f in self.figures.items() if key in ("endorsement_rate", "neither_rate")), 0)
+    def is_conclusive(self, enough: int) -> bool:
+        """Whether a weak reader would have been found, or the interval rules one out anyway."""
+        rate = self.figures.get("endorsement_rate")
+        return rate is not None and rate.status == OK and (rate.subjects >= enough or (rate.low or 0) > screening.WEAK)
 
 
 @study_view
@@ -55,6 +57,7 @@ def scorecards(request: HttpRequest, access: Access) -> HttpResponse:
     chosen = readers.get(request.GET.get("reader", ""))
     flagged = [f for f in (chosen.figures.values() if chosen else figures) if f.flag]
     periods = frame.detail("periods", chosen.worst.group_key) if chosen else None
+    enough = screening.enough_adjudications(max(len(readers), 2))
     return frame.render(
         "scorecards",
         readers,
@@ -69,7 +72,8 @@ def scorecards(request: HttpRequest, access: Access) -> HttpResponse:
         false_alarms=f"{screening.FALSE_ALARMS:.0%}",
         amber_alarms=f"{screening.FALSE_ALARMS * screening.AMBER_FACTOR:.0%}",
         weak=f"{screening.WEAK:.0%}",
-        enough=screening.enough_adjudications(max(len(readers), 2)),
+        enough=enough,
+        conclusive=[code for code, card in readers.items() if card.is_conclusive(enough)],
     )
 
 
