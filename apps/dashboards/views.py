@@ -53,14 +53,14 @@ def _next_steps(access: Access) -> list[tuple[str, str]]:
     steps = []
     if "milestones" not in has:
         steps.append(("Enter the charter's milestones", reverse("charter", args=[study])))
-    if "endpoints" not in has:
+    if "endpoints" not in has and "volumes" not in has:
         steps.append(
             (
                 "Add an endpoint",
                 reverse("record-add", args=[study, "endpoints"]) + f"?next={access.study.get_absolute_url()}",
             )
         )
-    elif "reads" not in has and access.unblinded:
+    elif "endpoints" in has and "reads" not in has and access.unblinded:
         steps.append(("Upload the reads", reverse("imports", args=[study])))
     return steps
 

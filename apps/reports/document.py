@@ -30,19 +30,22 @@ STUDIES_PLOTTED, SETS_PLOTTED = 12, 2
 
 def of_study(report: Report, access: Access) -> str:
     runs = report.cut.runs if report.cut else presenter.CURRENT
-    topics = []
+    topics, defined = [], {figure.metric for figure in report.figures if figure.headline}
     for key, analysis in ANALYSES.items():
         own = [figure for figure in report.figures if figure.analysis == key]
         headlines, charts = summaries.sections(own), list(filter(None, analysis.charts(access, runs))) if own else []
         if headlines or charts:
             topics.append((analysis.title, headlines, charts))
+        if charts and not headlines:
+            defined |= {figure.metric for figure in own}
     has_charts = any(charts for *_, charts in topics)
-    return _render("reports/study_report.html", report, has_charts, topics=topics)
+    return _render("reports/study_report.html", report, defined, has_charts, topics=topics)
 
 
 def of_portfolio(report: Report) -> str:
     charts = list(filter(None, _comparisons(report)))
-    return _render("reports/portfolio_report.html", report, bool(charts), charts=charts)
+    defined = {figure.metric for figure in report.figures if figure.declared.column}
+    return _render("reports/portfolio_report.html", report, defined, bool(charts), charts=charts)
 
 
 def _comparisons(report: Report) -> Iterator[Chart | None]:
@@ -66,13 +69,12 @@ def _forest(report: Report, metric: Metric, figures: list[Figure]) -> Chart | No
         note = f"The {len(shown)} of {len(figures):,} that are flagged or least favourable. {note}"
     rows = [(" · ".join(filter(None, (report.codes[f.study_id], f.endpoint))), f) for f in shown]
     basis = f" ({shown[0].basis_label.lower()})" if shown[0].basis else ""
-    return forest(f"{metric.title}{basis}", metric, rows, note)
+    chart = forest(f"{metric.title}{basis}", metric, rows, note)
+    return chart and replace(chart, layout=chart.layout | {"height": 90 + 23 * len(rows)})  # two fit on a page
 
 
-def _render(template: str, report: Report, has_charts: bool, **more: Any) -> str:
-    named = {f.metric for f in report.figures if f.headline and (f.declared.column or not report.table)} | {
-        finding["metric"] for finding in report.findings
-    }
+def _render(template: str, report: Report, defined: set[str], has_charts: bool, **more: Any) -> str:
+    named = defined | {finding["metric"] for finding in report.findings}
     live = [finding for finding in report.findings if finding["flag"] and finding["status"] != "Closed"]
     context = {
         "report": report,
