@@ -19,7 +19,7 @@ from apps.records.ingest import accept, apply, locked, renewed
 from apps.records.models import SourceFile
 from apps.records.planning import Plan, Write, plan
 from apps.records.problems import Problem, Rejected, problem
-from apps.studies.access import Access, open_study
+from apps.studies.access import open_study
 
 
 @sql.no_collection()
@@ -115,7 +115,7 @@ class _Import:
         self.fields["shape"] = upload.shape
         if upload.mapping is not None:
             return read
-        saved = saved_mapping(self.access, upload)
+        saved = _saved_mapping(self._applied(), upload)
         upload.mapping = saved.mapping if saved else {}
         self.fields |= {"mapping": upload.mapping, "mapping_from_id": saved and saved.pk}
         return self._read(upload.mapping) if upload.mapping else read
@@ -142,9 +142,9 @@ class _Import:
         return next((twin.version for twin in twins if twin.mapping == upload.mapping), None)
 
 
-def saved_mapping(access: Access, upload: Upload) -> Upload | None:
+def _saved_mapping(applied: QuerySet[Upload], upload: Upload) -> Upload | None:
     """The last import whose mapping fits. Where nobody sees a preview, both its source and its columns must match."""
-    earlier = uploads_for(access).filter(dataset=upload.dataset).exclude(version=None).defer(*Upload.DETAILS)
+    earlier = applied.filter(dataset=upload.dataset)
     same_source = earlier.filter(source__iexact=upload.source) if upload.source else earlier.none()
     found = same_source.filter(shape=upload.shape).first()
     if upload.is_guided:

@@ -68,6 +68,7 @@ def report(request: HttpRequest, access: Access, upload_id: int) -> HttpResponse
         "outcome": upload.outcome,
         "understood": upload.understood,
         "errors": upload.errors[:ERRORS_SHOWN],
+        "error_columns": {error["column"] for error in upload.errors},
         "forms": forms,
         "writable": dataset.writable(access),
         "is_undone": upload.batch in undoing.undone(access.study.pk),

@@ -192,3 +192,9 @@ def test_a_feed_builds_on_earlier_feeds_but_not_on_one_that_was_undone(trial):
     trial.api.post(f"{trial.api_url}batches/{wrong['batch']}/undo/", {"reason": "Sent in error"})
     assert feed("Update", value=11)["changed"] == 1
     assert [(row["reader"], row["value"]) for row in trial.rows("reads")] == [("R1", "11")]
+
+
+def test_an_undone_imports_mapping_is_not_used_again(trial):
+    batch = trial.upload("reads", THEIRS % (1, 1), source="Core lab", mapping=json.dumps(MAPPING))["batch"]
+    trial.api.post(f"{trial.api_url}batches/{batch}/undo/", {"reason": "The codes were wrong"})
+    assert trial.upload("reads", THEIRS % (1, 1), source="Core lab")["status"] == "rejected"
