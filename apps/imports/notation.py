@@ -84,13 +84,13 @@ def _settle(doubt: Ambiguous, answer: str, own: dict[str, str], everywhere: list
     """Choose by the user's answer or by the cells that can be read only one way, provided that these agree."""
     own = {way: cell for way, cell in own.items() if way}
     proof = own or {way: cell for found in everywhere for way, cell in found.items() if way}
-    if answer and (answer in own or not own):
+    if answer and (answer in proof or not proof):
         return answer
     if not answer and len(proof) == 1:
         return next(iter(proof))
     examples = " and ".join(f"“{cell}”" for cell in proof.values())
     if answer:  # a saved mapping, and a file whose notation has changed
-        doubt.text += f" The mapping says “{answer}”, but the same column has {examples}."
+        doubt.text += f" The mapping says “{answer}”, but the file has {examples}."
     else:
         doubt.text += f" The file has both {examples}." if proof else " Nothing else in the file settles it."
     raise doubt

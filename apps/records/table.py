@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from apps.records.problems import Problem
@@ -22,9 +23,15 @@ class Table:
     @classmethod
     def of(cls, records: Iterable[Mapping[str, Any]]) -> Table:
         listed = list(records)
-        names = dict.fromkeys(name for record in listed for name in record)
-        cells = {name: [_cell(record[name]) if name in record else None for record in listed] for name in names}
-        return cls(cells, range(1, len(listed) + 1))
+        names = dict.fromkeys(chain.from_iterable(listed))
+        return cls({name: _column(listed, name) for name in names}, range(1, len(listed) + 1))
+
+
+def _column(records: list[Mapping[str, Any]], name: str) -> list[str | None]:
+    values = [record.get(name) for record in records]
+    if set(map(type, values)) == {str}:
+        return values
+    return [_cell(value) if name in record else None for value, record in zip(values, records, strict=True)]
 
 
 def _cell(value: Any) -> str:

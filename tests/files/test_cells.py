@@ -88,6 +88,11 @@ def test_dates_without_proof_or_against_it_are_a_question(column, order):
         settled(notation.dates, column, order=order)
 
 
+def test_a_saved_order_does_not_outweigh_the_files_other_dates():
+    with pytest.raises(notation.Ambiguous):
+        settled(notation.dates, ["03/02/2026"], ["02/13/2026"], order="dmy")
+
+
 @pytest.mark.parametrize(
     ("column", "options", "first"),
     [

@@ -26,7 +26,7 @@ def finish(draft: Draft) -> None:
     keys = grids.each(draft.cells["endpoint"], lambda cell: by_spelling.get(cells.fold(cell), ""))
     if (keys == "").any():
         list_missing(draft, np.where(keys == "", draft.cells["endpoint"], ""))
-        if draft.wide and "wide" not in draft.mapping and "endpoint" not in draft.constants | draft.columns:
+        if draft.wide and "endpoint" not in draft.constants | draft.columns:
             keys = skip_missing(draft, keys)
     present = [known[key] for key in distinct(keys)[1] if key]
     values = draft.cells["value"] = draft.cells["value"].copy()
