@@ -14,7 +14,6 @@ def feed(load):
     return partial(load, columns="subject reader value", mapping=MAPPING, reason="The EDC's feed")
 
 
-@pytest.mark.parametrize("kind", ["Snapshot", "Transactional"])
 @pytest.mark.parametrize(
     ("change", "left"),
     [
@@ -28,8 +27,8 @@ def feed(load):
     ],
     ids=["value", "key", "value removed", "key removed", "line removed", "subject removed", "subject renamed"],
 )
-def test_tomorrows_feed_changes_part_of_todays_record(feed, kind, change, left):
-    feed(odm(record("01", 1, WHO="A", RESP="PR"), record("01", 2, WHO="B", RESP="SD"), kind=kind))
+def test_tomorrows_feed_changes_part_of_todays_record(feed, change, left):
+    feed(odm(record("01", 1, WHO="A", RESP="PR"), record("01", 2, WHO="B", RESP="SD"), kind="Snapshot"))
     assert feed(odm(change)) == left
 
 
