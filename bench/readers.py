@@ -107,11 +107,10 @@ def run() -> Iterator[Row]:
         timed(lambda: cohens_kappa(to_table(grades, bins=4)[0], wt="quadratic"), repeats=20),
         5,
     )
-    case = np.arange(sizes.size) // 2
     yield Row(
         "Three ICCs with intervals, 100,000 subjects",
-        timed(lambda: (icc.twoway(sizes), icc.oneway(case, sizes.ravel())), repeats=10),
+        timed(lambda: icc.of_table(sizes), repeats=10),
         "pingouin",
-        timed(lambda: pingouin_iccs(sizes), repeats=1),
+        timed(lambda: pingouin_iccs(sizes)),
         50,
     )

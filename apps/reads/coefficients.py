@@ -18,7 +18,7 @@ def of_two(spec: Spec, first: Any, second: Any, subjects: Ints) -> dict[str, Est
         limits = differences.limits_of_agreement(first, second, subjects)
         components = concordance.components(first, second, subjects)
         return {
-            **_measured(icc.twoway(table, subjects), case, table.ravel(), subjects),
+            **_measured(icc.of_table(table, subjects), case, table.ravel(), subjects),
             "ccc": concordance.lin(first, second, subjects),
             **dict(zip(("pearson_r", "scale_shift", "location_shift"), components, strict=True)),
             **dict(zip(("bias", "loa_low", "loa_high"), limits, strict=True)),
@@ -41,8 +41,9 @@ def of_panel(spec: Spec, reads: Reads) -> dict[str, Estimate]:
             twoway = icc.TwoWay(
                 *[undefined("It needs cases that every reader read. For a pool, use the one-way ICC.")] * 2
             )
+        forms = icc.Forms(icc.oneway(reads.case, reads.value, reads.subjects), *twoway)
         return {
-            **_measured(twoway, reads.case, reads.value, reads.subjects),
+            **_measured(forms, reads.case, reads.value, reads.subjects),
             "ccc": concordance.overall(reads.case, reads.reader, reads.value, reads.subjects),
         }
     panel = kappa.Panel(reads.case, reads.value, len(spec.categories), reads.subjects)
@@ -54,13 +55,9 @@ def of_panel(spec: Spec, reads: Reads) -> dict[str, Estimate]:
     return found | _classified(panel, kappa.Panel(on.case, on.value, panel.levels, on.subjects))
 
 
-def _measured(twoway: icc.TwoWay, case: Ints, values: Any, subjects: Ints) -> dict[str, Estimate]:
-    return {
-        "icc_agreement": twoway.agreement,
-        "icc_consistency": twoway.consistency,
-        "icc_oneway": icc.oneway(case, values, subjects),
-        "krippendorff_alpha": krippendorff.measured(case, values, subjects),
-    }
+def _measured(forms: icc.Forms, case: Ints, values: Any, subjects: Ints) -> dict[str, Estimate]:
+    iccs = {f"icc_{form}": found for form, found in forms._asdict().items()}
+    return iccs | {"krippendorff_alpha": krippendorff.measured(case, values, subjects)}
 
 
 def _classified(panel: kappa.Panel, on_scale: kappa.Panel | None = None) -> dict[str, Estimate]:

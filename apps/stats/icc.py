@@ -18,6 +18,12 @@ class TwoWay(NamedTuple):
     consistency: Estimate
 
 
+class Forms(NamedTuple):
+    oneway: Estimate
+    agreement: Estimate
+    consistency: Estimate
+
+
 def oneway(case: ArrayLike, values: ArrayLike, subjects: ArrayLike | None = None) -> Estimate:
     """ICC(1,1), from one entry for each read. Cases may have differing numbers of reads."""
     cases, measured = np.asarray(case, dtype=np.intp), finite(values)
@@ -63,52 +69,65 @@ def _oneway(sums: Floats) -> Floats:
 
 def twoway(table: ArrayLike, subjects: ArrayLike | None = None) -> TwoWay:
     """ICC(2,1) and ICC(3,1), from a complete table with a row for each case and a column for each reader."""
+    return TwoWay(*of_table(table, subjects)[1:])
+
+
+def of_table(table: ArrayLike, subjects: ArrayLike | None = None) -> Forms:
+    """All three forms from one pass over a complete table."""
     measured = finite(table)
     n, k = measured.shape
     clusters = jackknife.Clusters(n, subjects)
-    if n < 2 or k < 2 or (scaled := standardized(measured)) is None:
-        nothing = undefined(TOO_FEW if min(n, k) < 2 else CONSTANT, n, clusters.count)
-        return TwoWay(nothing, nothing)
-    means = scaled @ np.full(k, 1 / k)
-    deviations = scaled.T - means
-    per_case = (np.ones(n), means, means**2, np.einsum("ij,ij->j", deviations, deviations), *deviations)
+    if n < 2 or k < 2:
+        return Forms(*[undefined(TOO_FEW, n, clusters.count)] * 3)
+    # Differences from the first reader and the first case keep their precision, and are exactly 0 for equal reads.
+    offsets = measured.T[1:] - measured.T[0]
+    shift = offsets.sum(axis=0) / k
+    means = measured[:, 0] - measured[0, 0]
+    means += shift
+    means -= means.mean()
+    squares, within = _squares(means), _squares(offsets.ravel("K")) - k * _squares(shift)
+    variance = (k * squares + within) / (n * k)
+    if not variance:
+        return Forms(*[undefined(CONSTANT, n, clusters.count)] * 3)
 
     def mean_squares(sums: Floats) -> tuple[Floats, Floats, Floats]:
+        """Of cases, readers and error, in units of the whole variance."""
         count, total, squares, within = sums[:4]
-        readers = (sums[4:] ** 2).sum(axis=0) / count
+        readers = ((sums[4:] ** 2).sum(axis=0) - sums[4:].sum(axis=0) ** 2 / k) / count
         rows = k * (squares - total**2 / count) / (count - 1)
-        return rows, readers / (k - 1), np.maximum(within - readers, 0) / ((count - 1) * (k - 1))
+        error = np.maximum(within - readers, 0) / ((count - 1) * (k - 1))
+        return rows / variance, readers / (k - 1) / variance, error / variance
 
-    def agreement(sums: Floats) -> Floats:
+    def forms(sums: Floats) -> Floats:
         rows, readers, error = mean_squares(sums)
-        return _ratio(rows, error, k, k * (readers - error) / sums[0])
+        excess = (readers - error) / sums[0]
+        return np.array([_ratio(rows, error + excess, k), _ratio(rows, error, k, k * excess), _ratio(rows, error, k)])
 
-    def consistency(sums: Floats) -> Floats:
-        rows, _, error = mean_squares(sums)
-        return _ratio(rows, error, k)
-
-    totals = np.array([column.sum() for column in per_case])
-    rows, readers, error = map(float, mean_squares(totals))
-    values = float(agreement(totals)), float(consistency(totals))
+    totals = np.array([n, 0, squares, within, *offsets.sum(axis=1)])
+    values = forms(totals)
     if clusters.independent:
-        intervals = (
-            _agreement_interval(values[0], rows, readers, error, n, k),
+        rows, readers, error = map(float, mean_squares(totals))
+        intervals = [
+            _f_interval(rows, error + (readers - error) / n, k, n - 1, n * (k - 1)),
+            _agreement_interval(values[1], rows, readers, error, n, k),
             _f_interval(rows, error, k, n - 1, (n - 1) * (k - 1)),
-        )
+        ]
     else:
-        sums = clusters.sums(*per_case)
-        intervals = (
-            jackknife.coefficient_interval(values[0], jackknife.evaluate(agreement, sums)[1]),
-            jackknife.coefficient_interval(values[1], jackknife.evaluate(consistency, sums)[1]),
-        )
-    return TwoWay(
+        sums = clusters.sums(1, means, means**2, (offsets**2).sum(axis=0) - k * shift**2, *offsets)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            intervals = list(map(jackknife.coefficient_interval, values, forms(totals[:, None] - sums)))
+    return Forms(
         *(
             estimate(value, interval, n, clusters.count, name)
             if np.isfinite(value)
             else undefined(CONSTANT, n, clusters.count)
-            for value, interval, name in zip(values, intervals, ("ICC(2,1)", "ICC(3,1)"), strict=True)
+            for value, interval, name in zip(values, intervals, ("ICC(1,1)", "ICC(2,1)", "ICC(3,1)"), strict=True)
         )
     )
+
+
+def _squares(values: Floats) -> float:
+    return float(np.einsum("i,i", values, values))  # BLAS's dot would wake its threads
 
 
 def _ratio(between: Floats, error: Floats, k: Floats | int, readers: Floats | float = 0) -> Floats:

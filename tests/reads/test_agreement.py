@@ -1,3 +1,6 @@
+import html
+import re
+
 import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
@@ -28,6 +31,9 @@ def test_change_is_from_each_readers_own_baseline_of_each_lesion(trial):
     trial.write("reads", [row | {"lesion": "T1"} for row in chest] + [row | {"lesion": "T2"} for row in liver])
     figure = trial.figure("bias", basis="change")
     assert (figure.value, figure.n) == (pytest.approx(np.mean([-50 + 40, 50 - 30, 0 - 10])), 3)
+    page = trial.browser.get(f"{trial.url}agreement/?endpoint=size").text
+    link = re.search(r'href="([^"]+)#pair">Show change', page)[1]
+    assert "<td>-50</td><td>-40</td>" in trial.browser.get(f"{trial.url}agreement/{html.unescape(link)}").text
 
 
 def test_a_slipped_decimal_point_is_the_most_influential_case(trial):

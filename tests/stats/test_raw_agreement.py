@@ -100,3 +100,10 @@ def test_kappas_interval_covers_near_perfect_agreement():
     flipped = truth ^ (random.random(truth.shape) < 0.02)  # kappa is 1 − 0.02 / 0.5
     found = [kappa.cohen(a, b, np.eye(2)) for a, b in zip(truth, flipped, strict=True)]
     assert np.mean([one.low <= 0.96 <= one.high for one in found]) >= 0.93
+
+
+@pytest.mark.parametrize("subjects", [None, np.arange(12) // 3])
+def test_a_complete_table_gives_the_same_one_way_icc_as_its_long_form(subjects):
+    table = np.random.default_rng(4).normal(size=(12, 3)) + np.arange(12)[:, None] + [0, 1, 3]
+    wide, long = icc.of_table(table, subjects).oneway, icc.oneway(np.arange(36) // 3, table.ravel(), subjects)
+    assert (wide.value, wide.low, wide.high) == pytest.approx((long.value, long.low, long.high))

@@ -22,7 +22,10 @@ COMPONENTS = ("ccc", "pearson_r", "scale_shift", "location_shift")
 @study_view
 def agreement(request: HttpRequest, access: Access) -> HttpResponse:
     frame = Frame(request, access)
-    figures = frame.figures(Q(by__in=("", "level")) | Q(metric__in=charts.LEADING), basis__in=BASES)
+    # A large pool has hundreds of pairs, so agreement on change is fetched only for the one in close-up.
+    pair = request.GET.get("of", "").replace("\x00", "").partition(":")[2] if access.unblinded else ""
+    drawn = Q(metric__in=charts.LEADING) & (~Q(basis="change") | Q(group=pair))
+    figures = frame.figures(Q(by__in=("", "level")) | drawn, basis__in=BASES)
     whole = [figure for figure in figures if not figure.by]
     bases = {figure.basis: figure.basis_label for figure in whole}
     metrics = dict.fromkeys(figure.metric for figure in whole)
