@@ -67,7 +67,9 @@ class Planner(APIView):
     def get(self, request: Request) -> Response:
         form = PlannerForm(request.query_params)
         if not form.is_valid():
-            raise serializers.ValidationError({name: list(errors) for name, errors in form.errors.items()})
+            raise serializers.ValidationError(
+                {name: [str(error) for error in errors] for name, errors in form.errors.items()}
+            )
         return Response(asdict(form.plan()))
 
 

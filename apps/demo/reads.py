@@ -92,7 +92,8 @@ def _adjudicate(scene: Scene, subject: _Subject, sizes: dict[str, np.ndarray]) -
         name: (_course(own) != _course(subject.truth)).sum() + scene.random.random() for name, own in sizes.items()
     }
     day = scene.day(subject.enrolled + 42 * len(subject.truth) - 28)
-    if np.array_equal(*map(_course, sizes.values())) or day > scene.today:
+    first, second = map(_course, sizes.values())
+    if np.array_equal(first, second) or day > scene.today:
         return []
     chosen = sorted(errors, key=errors.__getitem__)[int(scene.random.random() < 0.1)]
     adjudicator = f"Sim adjudicator {scene.random.integers(1, 3)}"

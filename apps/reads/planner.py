@@ -8,7 +8,7 @@ from django import forms
 from apps.records import cells
 from apps.stats import agreement_size
 
-DEFAULTS = {
+DEFAULTS: dict[str, Any] = {
     "coefficient": "kappa",
     "expected": 0.8,
     "poor": 0.4,

@@ -131,7 +131,7 @@ def _add_periods(output: Output, review: Review) -> None:
     lean = np.zeros(len(paired.row))
     if review.spec.scale != Scale.NOMINAL:
         first, second, signs = _comparisons(review)
-        lean = np.bincount(first, signs, len(lean)) - np.bincount(second, signs, len(lean))
+        lean += np.bincount(first, signs, len(lean)) - np.bincount(second, signs, len(lean))
     net, differs = np.bincount(entry, lean[dated]), np.bincount(entry, review.differs[paired.case[dated]])
     counts = {
         name: np.bincount((cells // subjects)[happens], minlength=codes * len(months)).reshape(codes, -1)

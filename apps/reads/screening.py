@@ -64,11 +64,11 @@ class Votes:
     def take(self, which: Mask) -> "Votes":
         return Votes(self.subject[which], self.reader[which], self.yes[which], self.chance[which], self.day[which])
 
-    def tally(self, readers: int) -> tuple[Floats, Ints, Floats]:
+    def tally(self, readers: int) -> tuple[Ints, Ints, Floats]:
         """Each reader's yeses, votes and mean chance."""
         n = np.bincount(self.reader, minlength=readers)
         chance = np.bincount(self.reader, self.chance, readers) / np.maximum(n, 1)
-        return np.bincount(self.reader, self.yes, readers), n, chance
+        return np.bincount(self.reader[self.yes], minlength=readers), n, chance
 
     def halves(self) -> tuple["Votes", "Votes"]:
         """The dated votes after each reader's median read date, and the rest."""
