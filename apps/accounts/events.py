@@ -50,4 +50,4 @@ def _record_failure(credentials: dict[str, str], **kwargs: Any) -> None:
     # An unknown address is not kept: people type their password into that box.
     user = User.objects.filter(email=credentials.get("email", "").lower()).first()
     summary = f"A sign-in as {user.email if user else 'an unknown address'} failed"
-    audit.record(user, "signin.failed", summary, organization=user and user.organization)
+    audit.record(user, "signin.failed", summary, organization=user.organization if user else None)

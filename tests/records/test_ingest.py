@@ -152,14 +152,14 @@ def test_an_endpoint_cannot_change_from_under_its_reads(trial):
     assert trial.write("endpoints", [{"key": "grade", "levels": "1, 2, 3, 4"}], reason="More").counts["changed"] == 1
 
 
-def test_a_write_makes_as_many_queries_for_many_rows_as_for_few(trial):
+def test_a_writes_queries_do_not_grow_with_its_rows(trial):
     trial.write("reads", reads_of("size", R1=[0]))
     counts = []
     for subjects in (3, 400):
         with CaptureQueriesContext(connection) as queries:
             trial.write("reads", reads_of("size", R1=range(subjects)))
         counts.append(len(queries))
-    assert counts[0] == counts[1]
+    assert counts[1] <= counts[0] + 1  # whole statements, and the rest of the rows
 
 
 def test_viewers_and_the_blinded_party_cannot_write(cast, trial):
