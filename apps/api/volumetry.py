@@ -40,8 +40,12 @@ class TrialDesignSerializer(serializers.Serializer):
     n = serializers.IntegerField(help_text="Subjects behind the effect size.")
     status = serializers.ChoiceField([results.OK, results.FEW, results.UNDEFINED])
     size = TrialSizeSerializer(allow_null=True)
-    smallest = TrialSizeSerializer(allow_null=True, help_text="At the strong end of the effect size's 95% interval.")
-    largest = TrialSizeSerializer(allow_null=True, help_text="At its weak end; null if that is no decline at all.")
+    smallest = TrialSizeSerializer(
+        allow_null=True, help_text="The low end of each 95% range, from the effect size and the pass rate."
+    )
+    largest = TrialSizeSerializer(
+        allow_null=True, help_text="The high end; null if the effect size's interval includes no decline at all."
+    )
     rescans = RescanSerializer(many=True)
 
 

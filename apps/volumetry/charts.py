@@ -1,6 +1,7 @@
 """Charts of reproducibility. Those with a point for each subject reach only the unblinded."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle
 
 from django.db.models import Q
@@ -149,4 +150,4 @@ def for_reports(access: Access, runs: Q) -> Iterator[Chart | None]:
         shown = Shown(access, lead, REPRODUCIBILITY, by_any(()), runs=runs)
         yield limits(shown)
         for basis in shown.bases:
-            yield from of_pairs(shown, basis)[:1]
+            yield from (replace(chart, title=f"{chart.title} ({lead.series})") for chart in of_pairs(shown, basis)[:1])

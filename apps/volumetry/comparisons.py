@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from apps.stats.estimate import Floats, Ints
 from apps.volumetry import bases
+from apps.volumetry.summaries import signed_pct
 
 FEWEST_AT_A_SITE = 5
 DAY_SPLITS = (30, 45)
@@ -53,7 +54,7 @@ class Pairs:
 
     @property
     def signed_pct(self) -> Floats:
-        return 100 * self.signed / self.volumes.mean(axis=0)
+        return signed_pct(self.volumes)
 
     @property
     def days_apart(self) -> Floats:
@@ -79,15 +80,27 @@ class Pairs:
         labels = scan_labels(self.scans.iloc[self.first])
         if bases.kind(self.basis) != bases.RETEST:
             one, other = self.of("vendor"), self.of_second("vendor")
-            labels["vendor_match"] = np.select([(one == "") | (other == ""), one == other], ["", "same"], "different")
-        if (days := self.days_apart)[days > 0].size:
-            for split in DAY_SPLITS:
-                labels[f"days_{split}"] = np.select([days <= split, days > split], [f"0-{split}", f"over {split}"], "")
-        return grouped(labels)
+            labels |= vendor_labels((one != "") & (other != ""), one == other)
+        return grouped(labels | day_labels(self.days_apart))
 
 
 def scan_labels(scans: pd.DataFrame) -> dict[str, np.ndarray]:
     return {by: scans[by].to_numpy() for by in ("diagnosis", "vendor", "model", "site")}
+
+
+def vendor_labels(known: NDArray[np.bool_], same: NDArray[np.bool_]) -> dict[str, np.ndarray]:
+    return {"vendor_match": np.select([~known, same], ["", "same"], "different")}
+
+
+def day_labels(days: Floats) -> dict[str, np.ndarray]:
+    splits = DAY_SPLITS if (days > 0).any() else ()
+    return {f"days_{at}": np.select([days <= at, days > at], [f"0-{at}", f"over {at}"], "") for at in splits}
+
+
+def days_spanned(scans: pd.DataFrame, column: str) -> Floats:
+    """For each scan, the days from the first to the last dated scan of its session or occasion."""
+    dates = scans["scan_date"].groupby(scans[column])
+    return ((dates.transform("max") - dates.transform("min")) / pd.Timedelta(days=1)).to_numpy()
 
 
 def grouped(labels: dict[str, np.ndarray]) -> Groups:
@@ -98,6 +111,12 @@ def grouped(labels: dict[str, np.ndarray]) -> Groups:
         members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
         found[by] = {str(group): own for group, own in zip(groups, members, strict=False) if group}
     return found
+
+
+def with_whole(groups: Groups, size: int) -> Iterator[tuple[str, str, Ints]]:
+    yield "", "", np.arange(size)
+    for by, members in groups.items():
+        yield from ((by, group, own) for group, own in members.items())
 
 
 def without_small_sites(groups: Groups, people: np.ndarray) -> Groups:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from apps.stats.differences import limits_of_agreement
 from apps.stats.estimate import Estimate, Floats, Ints, undefined
 from apps.volumetry import bases, diagnoses
 from apps.volumetry.comparisons import Pairs
@@ -15,7 +14,7 @@ from apps.volumetry.contrasts import MOST_PAIRED
 from apps.volumetry.models import HIPPOCAMPUS
 from apps.volumetry.published import ATROPHY_PCT
 from apps.volumetry.scans import Series
-from apps.volumetry.summaries import plain
+from apps.volumetry.summaries import mean, plain
 
 
 def shares(series: Series, pairs: Pairs, groups: dict[str, Ints]) -> Iterator[tuple[str, Estimate, dict[str, Any]]]:
@@ -54,11 +53,7 @@ def shares(series: Series, pairs: Pairs, groups: dict[str, Ints]) -> Iterator[tu
             # Trials measure atrophy in patients, and on one scanner.
             judged = stage != diagnoses.CONTROL and bases.kind(pairs.basis) == bases.RETEST
             labels = {"by": "diagnosis", "group": group, "has_target": judged}
-            yield "noise_atrophy_ratio", _mean(np.abs(pairs.signed_pct[members]) / ATROPHY_PCT[stage]), labels
-
-
-def _mean(values: Floats) -> Estimate:
-    return limits_of_agreement(values, np.zeros(len(values))).bias if len(values) > 1 else plain(values[0], 1)
+            yield "noise_atrophy_ratio", mean(np.abs(pairs.signed_pct[members]) / ATROPHY_PCT[stage]), labels
 
 
 def _share(size: float, whole: float, *behind: Floats) -> Estimate:

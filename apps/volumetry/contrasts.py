@@ -12,18 +12,10 @@ from apps.stats.estimate import Estimate, Floats, Ints, undefined
 from apps.volumetry import diagnoses
 from apps.volumetry.comparisons import Pairs
 from apps.volumetry.scans import SCAN
-from apps.volumetry.summaries import TOO_FEW, Estimates, plain, summarize
+from apps.volumetry.summaries import TOO_FEW, Estimates, in_brief, plain
 
 #: Every two diagnoses are compared, up to this many diagnoses.
 MOST_PAIRED = 8
-SIDE_BY_SIDE = (
-    "signed_diff_pct",
-    "signed_diff_pct_sd",
-    "unsigned_diff_pct",
-    "unsigned_diff_pct_sd",
-    "rms_cv",
-    "icc_agreement",
-)
 
 
 def across_groups(pairs: Pairs, by: str, groups: Mapping[str, Ints]) -> Iterator[tuple[str, str, Estimate]]:
@@ -90,7 +82,7 @@ def between_sides(pairs: Pairs) -> Estimates:
     yield "left_right_unsigned_p", significance.signed_rank(np.abs(one) - np.abs(other))
 
 
-def between_methods(own: Pairs, others: Pairs, margin_pct: float) -> Estimates:
+def between_methods(own: Pairs, others: Pairs) -> Estimates:
     """One method's figures on the very scans that another method measured too, and the test between the two."""
     own, others = own[own.is_usable], others[others.is_usable]
     there = _scan_keys(others).get_indexer(_scan_keys(own))
@@ -98,8 +90,7 @@ def between_methods(own: Pairs, others: Pairs, margin_pct: float) -> Estimates:
     earliest = np.unique(own.of("person"), return_index=True)[1]
     if len(earliest):
         own, others = own[earliest], others[there[earliest]]
-        summary = summarize(own.volumes, margin_pct)
-        yield from ((metric, summary[metric]) for metric in SIDE_BY_SIDE)
+        yield from in_brief(own.volumes)
         yield "method_difference_p", significance.signed_rank(np.abs(own.signed_pct) - np.abs(others.signed_pct))
 
 

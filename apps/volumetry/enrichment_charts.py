@@ -147,7 +147,7 @@ def of_plan(plan: Plan, quantity: str, title: str) -> Chart | None:
             point = _curve(name, [design.percentile], [design.estimate(quantity)[0]], color, hoverinfo="x+y")
             traces.append(point | {"mode": "markers", "marker": marker})
     layout = {"xaxis": axis(_CUTOFF), "yaxis": axis(title, rangemode="tozero")}
-    note = "The shading is the range that the effect size's 95% interval allows."
+    note = "The shading is the 95% interval."
     return Chart(f"{title} by cut-off", traces, layout, ("Percentile", title, "Low", "High"), rows, note)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from apps.metrics.figures import Figure
 from apps.volumetry import published
-from apps.volumetry.models import HIPPOCAMPUS
 from apps.volumetry.shown import Enrichment, number, with_interval
 from apps.volumetry.tables import Heading, Line, Table, count, mean_sd
 
@@ -26,7 +25,7 @@ def effects(shown: Enrichment, wholes: Sequence[Figure]) -> Table:
 
 
 def conversion(shown: Enrichment) -> Table:
-    is_published = shown.endpoint.structure == HIPPOCAMPUS
+    is_published = shown.endpoint.is_published
     headings = [Heading("Subjects"), Heading("Converted"), Heading("AUC", "95% interval")]
     headings += [Heading("AUC with added noise", label) for _, label, _ in shown.noises]
     headings += [Heading("FSL-FIRST", f"Cavedo 2017{noise}", True) for noise in ("", ", with 6.64%")] * is_published

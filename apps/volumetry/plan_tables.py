@@ -25,27 +25,30 @@ def _amount(value: float) -> str:
     return f"{value / 1e6:,.1f} M" if value >= 1e6 else f"{value:,.0f}"
 
 
+def _range(design: Design, quantity: str) -> str:
+    _, low, high = design.estimate(quantity)
+    return "" if low == high else f"{_amount(low)} {'or more' if high is None else f'to {_amount(high)}'}"
+
+
 def _with_range(design: Design, quantity: str) -> str:
-    value, low, high = design.estimate(quantity)
-    if value is None:
-        return NOTHING
-    if low == high:
-        return _amount(value)
-    return f"{_amount(value)} ({_amount(low)} {'or more' if high is None else f'to {_amount(high)}'})"
+    value, ends = design.estimate(quantity)[0], _range(design, quantity)
+    return NOTHING if value is None else _amount(value) + f" ({ends})" * bool(ends)
 
 
 def _name(design: Design) -> str:
     return "No cut-off" if design.percentile is None else f"{ordinal(design.percentile)} percentile"
 
 
-def cards(plan: Plan) -> list[tuple[str, str, str]]:
-    """The chosen design's main quantities, each with how it compares with the unenriched trial's."""
+def cards(plan: Plan) -> list[tuple[str, str, str, str]]:
+    """The chosen design's main quantities, each with its range and how it compares with the unenriched trial's."""
+    if not (plan.chosen and plan.chosen.size):
+        return []
     found = []
-    for quantity in ("per_arm", "screen_failures", "cost", "months") if plan.chosen and plan.chosen.size else ():
-        value, usual = (design.estimate(quantity)[0] for design in (plan.chosen, plan.unenriched) if design)
+    for quantity in ("per_arm", "screen_failures", "cost", "months"):
+        value, usual = (design.estimate(quantity)[0] for design in (plan.chosen, plan.unenriched))
         change = f"{value / usual - 1:+z.0%} ".replace("-", "−") if usual and quantity != "screen_failures" else ""
         versus = "" if usual is None else f"{change}against {_amount(usual)} unenriched"
-        found.append((_QUANTITIES[quantity], _amount(value), versus))
+        found.append((_QUANTITIES[quantity], _amount(value), _range(plan.chosen, quantity), versus))
     return found
 
 
@@ -76,7 +79,7 @@ def comparison(plan: Plan) -> Table:
     designs = {name: design for name, design in named.items() if design}
     note = (
         f"Two equal arms, followed for {plan.outcome_month:g} months. "
-        "The ranges follow from the effect size's 95% interval alone."
+        "The ranges are 95% intervals, for sampling error in the effect size and in the share who pass."
     )
     table = Table("Side by side", [Heading(name, _name(design)) for name, design in designs.items()], note)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db.models import Q
@@ -65,7 +66,7 @@ class Design:
     effect_size: float | None
     n: int
     status: str
-    #: At the estimated effect size, and at the ends of its interval. `largest` is None if that includes no effect.
+    #: At the estimates, and the ends of each quantity's 95% range. `largest` is None if that includes no decline.
     size: Size | None
     smallest: Size | None
     largest: Size | None
@@ -129,11 +130,13 @@ class _Planner:
         def at_cutoff(metric: str, basis: str = "") -> float | None:
             return self.shown.value(metric, basis, effect.by, effect.group)
 
-        passing = at_cutoff("pass_rate") if effect.by else 1.0
+        admitted = self.shown.get("pass_rate", "", effect.by, effect.group)
+        passing, most, fewest = (admitted.value, admitted.high, admitted.low) if admitted else (1.0, 1.0, 1.0)
         strong, weak = (effect.high, effect.low) if self.decline > 0 else (effect.low, effect.high)
-        size, smallest, largest = (
-            self._size(value, passing, bool(effect.by)) for value in (effect.value, strong, weak)
-        )
+        sized = partial(self._size, is_enriched=bool(effect.by))
+        size = sized(effect.value, passing)
+        smallest = _jointly(size, sized(strong, passing), sized(effect.value, most), -1)
+        largest = _jointly(size, sized(weak, passing), sized(effect.value, fewest), 1)
         rescans = [
             Rescan(basis, rate, round(rate * size.scanned) if size else None, at_cutoff("eligibility_loss", basis))
             for basis in (bases.RETEST, bases.FIELD)
@@ -156,6 +159,23 @@ class _Planner:
         cost = screened * given.screening_cost + scanned * given.volumetry_cost + treatment
         months = screened / given.screened_per_month + self.outcome_month
         return Size(arm, 2 * arm, scanned, screened, screened - 2 * arm, cost, months)
+
+
+def _jointly(size: Size | None, by_effect: Size | None, by_rate: Size | None, direction: int) -> Size | None:
+    """One end of each quantity's 95% range, from the sizes at that end of the effect size's and the pass rate's.
+
+    Both at their ends would overstate it, so the two margins add in quadrature on the log scale (MOVER).
+    """
+    if not (size and by_effect and by_rate):
+        return None
+
+    def end(value: float, *ends: float) -> Any:
+        if not all((value, *ends)):
+            return max(ends) if direction > 0 else min(ends)
+        joint = value * math.exp(direction * math.hypot(*(math.log(one / value) for one in ends)))
+        return round(joint) if isinstance(value, int) else joint
+
+    return Size(**{name: end(value, vars(by_effect)[name], vars(by_rate)[name]) for name, value in vars(size).items()})
 
 
 def _enough(wanted: int, share: float) -> int:

@@ -18,6 +18,7 @@ BASES = ("retest:1.5", "retest:3", "field:3-1.5")
 #: By month of conversion: FSL-FIRST's AUC, and what is left of it at the between-field noise of 6.64%.
 AUC = {"12": ("0.79", "0.77 ± 0.02"), "24": ("0.70", "0.69 ± 0.02"), "36": ("0.70", "0.68 ± 0.02")}
 FAILURES = "FSL-FIRST failed on 1.14% of 612 scans (Cavedo 2017)."
+PITMAN = "For FSL-FIRST (Cavedo 2017), ρ was 0.176 from 1.5 T to 3 T, and 0.582 and 0.473 from each to between fields."
 SLIPS = {
     "†": "As printed, though it disagrees with the rest of Wolz's table.",
     "‡": "Printed as R², though it is r.",
@@ -31,9 +32,12 @@ class Paper:
     source: str
     #: By a table row's first metric, the whole cohort's figure on each of BASES.
     rows: dict[str, tuple[str, str, str]]
+    #: The same by diagnosis, for the rows that don't depend on how large a method draws the hippocampus.
+    by_stage: dict[str, dict[str, tuple[str, str, str]]]
 
-    def figure(self, metric: str, basis: str) -> str:
-        return self.rows[metric][BASES.index(basis)] if metric in self.rows and basis in BASES else ""
+    def figure(self, metric: str, basis: str, stage: str = "") -> str:
+        rows = self.by_stage[stage] if stage else self.rows
+        return rows[metric][BASES.index(basis)] if metric in rows and basis in BASES else ""
 
 
 PAPERS = (
@@ -54,6 +58,26 @@ PAPERS = (
             "icc_agreement": ("0.994 (0.992 to 0.996)", "0.992 (0.990 to 0.994)", "0.979 (0.971 to 0.986) §"),
             "icc_consistency": ("", "", "0.978 (0.967 to 0.984) §"),
             "noise_gap_share": ("6.7%", "7.2%", "12.5%"),
+        },
+        {
+            AD: {
+                "signed_diff_pct": ("−0.24 ± 2.53", "−0.53 ± 2.10", "1.67 ± 3.82"),
+                "unsigned_diff_pct": ("1.92 ± 1.62", "1.51 ± 1.53", "3.51 ± 2.16"),
+                "rms_cv": ("1.97 †", "1.51", "2.90"),
+                "icc_agreement": ("0.991", "0.993", "0.960"),
+            },
+            MCI: {
+                "signed_diff_pct": ("−0.34 ± 1.93", "−0.19 ± 2.20", "1.32 ± 2.93"),
+                "unsigned_diff_pct": ("1.54 ± 1.12", "1.63 ± 1.47", "2.59 ± 1.87"),
+                "rms_cv": ("1.79 †", "1.55", "2.26"),
+                "icc_agreement": ("0.994", "0.991", "0.984 §"),
+            },
+            CONTROL: {
+                "signed_diff_pct": ("0.06 ± 1.62", "−0.05 ± 1.78", "0.67 ± 2.81"),
+                "unsigned_diff_pct": ("1.23 ± 1.04", "1.36 ± 1.12", "2.35 ± 1.65"),
+                "rms_cv": ("1.40 †", "1.24", "2.02"),
+                "icc_agreement": ("0.990", "0.989", "0.961 §"),
+            },
         },
     ),
     Paper(
@@ -79,6 +103,26 @@ PAPERS = (
             "icc_agreement": ("0.990 (0.987 to 0.993)", "0.987 (0.981 to 0.990)", "0.957 (0.939 to 0.969)"),
             "icc_consistency": ("", "", "0.957 (0.942 to 0.969)"),
             "noise_gap_share": ("6.8%", "8.4%", "15.1%"),
+        },
+        {
+            AD: {
+                "signed_diff_pct": ("0.22 ± 2.98", "1.10 ± 2.92", "1.82 ± 6.82"),
+                "unsigned_diff_pct": ("2.34 ± 1.80", "2.42 ± 1.92", "5.34 ± 4.52"),
+                "rms_cv": ("2.06", "2.18", "4.90"),
+                "icc_agreement": ("0.990", "0.984", "0.942"),
+            },
+            MCI: {
+                "signed_diff_pct": ("0.10 ± 3.04", "−0.18 ± 3.66", "0.36 ± 6.64"),
+                "unsigned_diff_pct": ("2.02 ± 2.26", "2.64 ± 2.52", "4.86 ± 4.50"),
+                "rms_cv": ("2.14", "2.58", "4.68"),
+                "icc_agreement": ("0.987", "0.978", "0.924"),
+            },
+            CONTROL: {
+                "signed_diff_pct": ("0.06 ± 2.36", "0.44 ± 2.82", "0.84 ± 3.50"),
+                "unsigned_diff_pct": ("1.66 ± 1.66", "1.98 ± 2.06", "2.96 ± 2.00"),
+                "rms_cv": ("1.66", "2.00", "2.52"),
+                "icc_agreement": ("0.984", "0.978", "0.960"),
+            },
         },
     ),
 )

@@ -1,6 +1,6 @@
 """The reproducibility analysis: Wolz 2014, and the first half of Cavedo 2017."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import combinations
@@ -10,10 +10,10 @@ import numpy as np
 
 from apps.metrics.results import Detail, Output, Result
 from apps.metrics.snapshot import Snapshot
-from apps.stats.estimate import Estimate, Floats, Ints, undefined
+from apps.stats.estimate import Estimate, Floats, undefined
 from apps.stats.repeatability import REPEATABILITY, root_mean_square
-from apps.volumetry import bases, context, contrasts, quality, summaries
-from apps.volumetry.comparisons import Groups, Pairs, all_pairs, grouped, scan_labels, travels, without_small_sites
+from apps.volumetry import bases, context, contrasts, many_scanners, quality, summaries
+from apps.volumetry.comparisons import Pairs, all_pairs, days_spanned, travels, with_whole, without_small_sites
 from apps.volumetry.scans import Series, all_series, as_mean
 
 MOST_POINTS = 1500
@@ -21,6 +21,10 @@ NO_REPEATS = "No subject has two scans of one visit, on one scanner or on two."
 _BENCHMARKED = ("unsigned_diff_pct", "signed_diff_pct", "rms_cv", "repeatability_pct", "icc_agreement", "failure_rate")
 _HEADLINES = {("repeatability_pct", bases.RETEST), ("signed_diff_pct", bases.FIELD), ("failure_rate", "")}
 _JUDGED_IN_GROUPS = ("noise_atrophy_ratio",)
+#: Every side gets every figure in these breakdowns. In the others, whose groups are many, only the leading side does.
+_IN_FULL = ("", "diagnosis", "gap", "shared_with")
+#: What the other sides get of each of those groups, besides the tests across them.
+_IN_BRIEF = (*summaries.BRIEF, "repeatability_pct", "welch_p", "rank_sum_p")
 
 
 def compute(snapshot: Snapshot, today: date) -> Output:
@@ -41,11 +45,15 @@ def compute(snapshot: Snapshot, today: date) -> Output:
         for result in own.results:
             _rank(result, series)
         if series.has_mean:
-            total = series.endpoint("total")
-            own.results += [as_mean(r, series) for r in own.results if r.endpoint == total and _has_mean(r)]
+            totals = (r for r in own.results if r.endpoint == series.endpoint("total") and _has_mean(r))
+            own.results += [as_mean(r, series) for r in totals if _is_on_every_side(r.metric, r.by, r.group)]
         output.results += own.results
         output.details += own.details
     return output
+
+
+def _is_on_every_side(metric: str, by: str, group: str) -> bool:
+    return by in _IN_FULL or not group or metric in _IN_BRIEF
 
 
 def _has_mean(result: Result) -> bool:
@@ -64,18 +72,12 @@ def _rank(result: Result, series: Series) -> None:
             result.comparison = result.endpoint.replace("|", " ")
 
 
-def _with_whole(groups: Groups, people: np.ndarray) -> Iterator[tuple[str, str, Ints]]:
-    yield "", "", np.arange(len(people))
-    for by, members in without_small_sites(groups, people).items():
-        yield from ((by, group, own) for group, own in members.items())
-
-
 class _Side:
     """Adds one endpoint's results."""
 
     def __init__(self, output: Output, series: Series, side: str) -> None:
         self.output, self.series, self.side, self.scans = output, series, side, series.scans
-        self.endpoint = series.endpoint(side)
+        self.endpoint, self.leads = series.endpoint(side), side == series.sides[0]
 
     def add(self, designs: Sequence[Pairs], rivals: Sequence[tuple[str, Pairs]]) -> None:
         people = self.scans["person"].nunique()
@@ -89,37 +91,38 @@ class _Side:
                 self._add_repeatability(design)
             for method, theirs in rivals:
                 if theirs.basis == pairs.basis:
-                    found = contrasts.between_methods(
-                        design, replace(theirs, side=self.side), self.series.options.margin_pct
-                    )
+                    found = contrasts.between_methods(design, replace(theirs, side=self.side))
                     self._put(found, basis=pairs.basis, by="shared_with", group=method)
         for one, other in combinations((pairs for pairs in used if pairs.basis != bases.SCANNER), 2):
             self._add_between_bases(*contrasts.same_subjects(one, other))
         if (visits := travels(self.scans)).shape[1] > 2:
-            self._add_many_scanners(visits.to_numpy(float))
+            for found, labels in many_scanners.figures(self.scans, self.side, visits):
+                self._put(found, basis=bases.SCANNER, **labels)
         elif visits.shape[1] == 2:
             self.output.details.append(Detail("scanners", {"scanner": list(visits)}, self.endpoint))
         elif not designs:
             self._put([("repeatability_pct", undefined(NO_REPEATS, 0, people))], basis=bases.RETEST)
 
-    def _put(self, estimates: Iterable[tuple[str, Estimate]], **labels: Any) -> None:
+    def _put(self, estimates: Iterable[tuple[str, Estimate]], by: str = "", group: str = "", **labels: Any) -> None:
         for metric, estimate in estimates:
-            self.output.add(metric, estimate, endpoint=self.endpoint, **labels)
+            if self.leads or _is_on_every_side(metric, by, group):
+                self.output.add(metric, estimate, endpoint=self.endpoint, by=by, group=group, **labels)
 
     def _add_comparison(self, pairs: Pairs, left_out: Pairs) -> None:
-        basis, people, days = pairs.basis, pairs.of("person"), pairs.days_apart
-        groups, lost = without_small_sites(pairs.groups(), people), left_out.groups()
-        for by, group, own in _with_whole(groups, people):
+        basis, margin = pairs.basis, self.series.options.margin_pct
+        groups, lost = without_small_sites(pairs.groups(), pairs.of("person")), left_out.groups()
+        for by, group, own in with_whole(groups, len(pairs)):
             excluded = len(lost.get(by, {}).get(group, ()) if by else left_out)
-            summary = summaries.summarize(pairs.volumes[:, own], self.series.options.margin_pct)
-            self._put(summary.items(), out_of=len(own) + excluded, basis=basis, by=by, group=group)
+            volumes, is_full = pairs.volumes[:, own], self.leads or by in _IN_FULL
+            summary = summaries.in_full(volumes, margin) if is_full else summaries.in_brief(volumes)
+            self._put(summary, out_of=len(own) + excluded, basis=basis, by=by, group=group)
         for by, members in groups.items():
             for group, metric, test in contrasts.across_groups(pairs, by, members):
                 self._put([(metric, test)], basis=basis, by=by, group=group)
         for metric, share, labels in context.shares(self.series, pairs, groups["diagnosis"]):
             self._put([(metric, share)], basis=basis, **labels)
-        if len(dated := days[~np.isnan(days)]):
-            self._put([("days_apart", summaries.plain(dated.max(), len(dated), "Maximum"))], basis=basis)
+        if bases.kind(basis) != bases.RETEST:
+            self._add_days(pairs, pairs.days_apart)
         if self.side == "total" and {"left", "right"} <= set(self.series.sides):
             self._put(contrasts.between_sides(pairs), basis=basis)
         self.output.details.append(Detail("volume_pairs", _points(pairs), self.endpoint, basis))
@@ -131,34 +134,23 @@ class _Side:
         usable = ~design.of("spoilt") & (repeats > 1) & (mean > 0)
         cvs, repeats, kept = 100 * sd[usable] / mean[usable], repeats[usable], design[usable]
         people = kept.of("person")
-        for by, group, own in _with_whole(kept.groups(), people):
+        self._add_days(kept, days_spanned(self.scans, "session")[kept.first])
+        for by, group, own in with_whole(without_small_sites(kept.groups(), people), len(kept)):
             found = root_mean_square(cvs[own], (repeats[own] - 1).sum(), REPEATABILITY, len(set(people[own])))
             labels = {"basis": design.basis, "by": by, "group": group, "out_of": None if by else len(design)}
             self._put([("repeatability_pct", found)], **labels)
 
-    def _add_between_bases(self, one: Pairs, other: Pairs) -> None:
-        basis = f"{one.basis} vs {other.basis}"
-        for by, group, own in _with_whole(other.groups(), other.of("person")) if len(one) else ():
-            found = contrasts.between_bases(one.volumes[:, own], other.volumes[:, own])
-            self._put(found, basis=basis, by=by, group=group)
+    def _add_days(self, pairs: Pairs, days: Floats) -> None:
+        if len(dated := pairs[~np.isnan(days)]):
+            longest = Estimate(float(np.nanmax(days)), n=len(dated), subjects=len(dated.earliest()), method="Maximum")
+            self._put([("days_apart", longest)], basis=pairs.basis)
 
-    def _add_many_scanners(self, positions: Floats) -> None:
-        """With three or more scanners there is no one difference to take, so only the CV and ICCs are given."""
-        scanned = ~np.isnan(positions)
-        table = np.where(scanned, self.scans[self.side].to_numpy()[np.nan_to_num(positions).astype(int)], np.nan)
-        firsts = self.scans.iloc[np.nanmin(positions, axis=1).astype(int)]
-        counts, people = (~np.isnan(table)).sum(axis=1), firsts["person"].to_numpy()
-        usable = np.flatnonzero(~firsts["spoilt"].to_numpy() & (counts > 1) & (np.nansum(table, axis=1) > 0))
-        used = usable[np.unique(people[usable], return_index=True)[1]]
-        complete = usable[counts[usable] == table.shape[1]]
-        complete = complete[np.unique(people[complete], return_index=True)[1]]
-        labels = {"diagnosis": scan_labels(firsts)["diagnosis"][used]}
-        groups = [("diagnosis", group, used[own]) for group, own in grouped(labels)["diagnosis"].items()]
-        for by, group, own in [("", "", used), *groups]:
-            cvs = 100 * np.nanstd(table[own], axis=1, ddof=1) / np.nanmean(table[own], axis=1)
-            on_all = table[complete[np.isin(people[complete], people[own])]]
-            found = [*summaries.variation(cvs, (counts[own] - 1).sum()), *summaries.iccs(on_all)]
-            self._put(found, out_of=len(own if by else set(people)), basis=bases.SCANNER, by=by, group=group)
+    def _add_between_bases(self, one: Pairs, other: Pairs) -> None:
+        basis, groups = f"{one.basis} vs {other.basis}", without_small_sites(other.groups(), other.of("person"))
+        for by, group, own in with_whole(groups, len(one)) if len(one) else ():
+            if self.leads or by in _IN_FULL:
+                found = contrasts.between_bases(one.volumes[:, own], other.volumes[:, own])
+                self._put(found, basis=basis, by=by, group=group)
 
 
 def _points(pairs: Pairs) -> dict[str, list[Any]]:

@@ -58,7 +58,9 @@ def _differences() -> Iterator[Metric]:
         yield from _with_spread(unsigned, f"|first − second|{scale}")
     for scan in ("first", "second"):
         meaning = f"The mean volume on the {scan} scan of the pairs."
-        volume = _metric(f"{scan}_volume", f"{scan.capitalize()} scan's volume", meaning, "The mean.", MM3)
+        volume = _metric(
+            f"{scan}_volume", f"{scan.capitalize()} scan's volume", meaning, "The mean, with a t interval.", MM3
+        )
         yield from _with_spread(volume, f"the {scan} scan's volumes", quartiles=False)
     for limit in (agreement.LOA_LOW, agreement.LOA_HIGH):
         yield limit
@@ -266,7 +268,14 @@ REPRODUCIBILITY = (
     _metric(
         "scan_count", "Scans measured", "Scans with a volume for this side.", "Its n is all scans.", COUNT, min_n=0
     ),
-    _metric("days_apart", "Days between scans", "The longest wait within a pair.", "Of dated pairs.", DAYS, min_n=0),
+    _metric(
+        "days_apart",
+        "Days between scans",
+        "The longest wait between two scans that are compared.",
+        "Of dated pairs; on one scanner, of every set of repeats behind the repeatability.",
+        DAYS,
+        min_n=0,
+    ),
     _metric(
         "equivalence_margin_pct",
         "Equivalence margin",

@@ -56,6 +56,7 @@ def all_series(snapshot: Snapshot) -> Iterator[Series]:
 
 def _scans(rows: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
     rows = rows.sort_values("side", ascending=False)  # where a scan's sides disagree, row order must not decide
+    rows = rows.assign(qc_reason=rows["qc_reason"].where(rows["qc"] == "fail", ""))
     scan = rows.groupby(SCAN, sort=False).ngroup().to_numpy()
     first = np.unique(scan, return_index=True)[1]
     scans = rows.iloc[first][SCAN].reset_index(drop=True)

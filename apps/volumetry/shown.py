@@ -14,6 +14,7 @@ from apps.metrics.figures import Figure
 from apps.metrics.units import COEFFICIENT
 from apps.studies.access import Access
 from apps.volumetry import bases, diagnoses
+from apps.volumetry.models import HIPPOCAMPUS
 
 REPRODUCIBILITY, COHORT, ENRICHMENT = "reproducibility", "cohort", "enrichment"
 SIDES = {"total": "Total", "mean": "Mean of sides", "left": "Left", "right": "Right"}
@@ -36,6 +37,11 @@ class Endpoint:
     @property
     def side_label(self) -> str:
         return SIDES[self.side]
+
+    @property
+    def is_published(self) -> bool:
+        """Whether the papers' figures are for its structure."""
+        return self.structure == HIPPOCAMPUS
 
     def on(self, side: str) -> Endpoint:
         return Endpoint(self.method, self.structure, side)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from apps.metrics.declarations import METRICS
-from apps.volumetry import bases
+from apps.volumetry import bases, published, summaries
 from apps.volumetry.shown import Shown, number
-from apps.volumetry.tables import Heading, Line, Table, count, mean_sd
+from apps.volumetry.tables import BRIEF, Heading, Line, Table, count
 
 BREAKDOWNS = {
     "diagnosis": "Diagnosis",
@@ -23,12 +23,8 @@ _ACROSS = {
     "Unsigned difference: Kruskal–Wallis": "kruskal",
     "Unsigned difference: rank-sum": "rank_sum",
 }
-_SUMMARY = (
-    mean_sd("Signed difference, %", "signed_diff_pct"),
-    mean_sd("Unsigned difference, %", "unsigned_diff_pct"),
-    Line("RMS CV, %", ("rms_cv",)),
-    Line("ICC(2,1)", ("icc_agreement",)),
-)
+#: The metrics that these tables take from a group, or from two.
+OF_GROUPS = (*summaries.BRIEF, "welch_p", "welch_mm3_p", "rank_sum_p", "rank_sum_mm3_p", "method_difference_p")
 MANY_TESTS = "The p-values are not corrected for their number, so expect one in twenty below 0.05 by chance."
 
 
@@ -36,11 +32,11 @@ def groups(shown: Shown, basis: str, by: str) -> Table:
     tests = {"welch_p": "Welch, signed %", "rank_sum_p": "rank-sum, unsigned %"}
     names = shown.groups("rms_cv", basis, by)
     tests = tests if len(names) > 2 else {}
-    headings = [Heading("Subjects"), *(Heading(line.label) for line in _SUMMARY)]
+    headings = [Heading("Subjects"), *(Heading(line.label) for line in BRIEF)]
     table = Table(bases.label(basis), headings + [Heading("p against the rest", test) for test in tests.values()])
     for group in names:
         cells = [count(shown.get("rms_cv", basis, by, group)).removeprefix("n = ")]
-        cells += [line.cell(shown, basis, by, group) for line in _SUMMARY]
+        cells += [line.cell(shown, basis, by, group) for line in BRIEF]
         table.add(group, "", cells + [number(shown.get(test, basis, by, group)) for test in tests])
     return table
 
@@ -84,6 +80,7 @@ def whole_study(shown: Shown) -> Table:
 def between_bases(shown: Shown) -> Table:
     metrics = ("sd_ratio", "pitman_rho", "pitman_p", "icc_difference_p")
     note = "The ratio is the second's SD over the first's. Pitman tests that, and Fisher's z the two ICCs."
+    note += f" {published.PITMAN}" * shown.endpoint.is_published
     table = Table("Is one comparison noisier?", [Heading("n"), *(Heading(METRICS[m].title) for m in metrics)], note)
     for figure in shown.all("pitman_p"):
         one, other = map(bases.label, figure.basis.split(" vs "))
@@ -96,11 +93,11 @@ def side_by_side(shown: Shown, rivals: Sequence[Shown]) -> Iterator[Table]:
     """For each other method, both methods' figures on the scans that both measured."""
     for rival in rivals:
         own, other = shown.endpoint.method, rival.endpoint.method
-        headings = [Heading("n"), *(Heading(line.label) for line in _SUMMARY), Heading("p", "noise differs")]
+        headings = [Heading("n"), *(Heading(line.label) for line in BRIEF), Heading("p", "noise differs")]
         table = Table(f"{own} and {other} on the same scans", headings)
         for test in (f for f in shown.all("method_difference_p", by="shared_with") if f.group == other):
             for results, method, versus in ((shown, own, other), (rival, other, own)):
-                cells = [line.cell(results, test.basis, "shared_with", versus) for line in _SUMMARY]
+                cells = [line.cell(results, test.basis, "shared_with", versus) for line in BRIEF]
                 p = number(test) if results is shown else ""
                 table.add(f"{bases.label(test.basis)}: {method}", "", [f"{test.n:,}", *cells, p])
         yield table

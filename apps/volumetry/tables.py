@@ -1,17 +1,18 @@
 """The tables of the volumetry pages, laid out as in the papers."""
 
 import base64
+import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import NamedTuple
 
-from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
 
 from apps.metrics.figures import Figure
 from apps.metrics.results import FEW
 from apps.records.downloads import csv_response
 from apps.volumetry import bases, diagnoses, published, verdict
-from apps.volumetry.models import HIPPOCAMPUS
 from apps.volumetry.shown import Shown, number, with_interval
 
 NOTHING = "—"
@@ -40,10 +41,7 @@ class Table:
     def lines(self) -> list[tuple[str, str, str]]:
         """The rows, with their cells as HTML. A bracketed interval goes beneath its figure."""
         kinds = ["published" * heading.is_published for heading in self.headings]
-        return [
-            (label, metric, format_html_join("", '<td class="{}">{} <span>{}{}</span></td>', map(_parts, kinds, cells)))
-            for label, metric, cells in self.rows
-        ]
+        return [(label, metric, SafeString("".join(map(_cell, kinds, cells)))) for label, metric, cells in self.rows]
 
     @property
     def csv(self) -> str:
@@ -52,8 +50,10 @@ class Table:
         return base64.b64encode(content).decode()
 
 
-def _parts(kind: str, cell: str) -> tuple[str, ...]:
-    return kind, *cell.partition(" (")
+def _cell(kind: str, text: str) -> str:
+    """Without `format_html`, which takes ten times as long, on a page with a thousand cells."""
+    figure, bracket, rest = html.escape(text).partition(" (")
+    return f'<td class="{kind}">{figure} <span>{bracket}{rest}</span></td>'
 
 
 class Line(NamedTuple):
@@ -72,6 +72,14 @@ class Line(NamedTuple):
 
 def mean_sd(label: str, key: str, test: str = "") -> Line:
     return Line(label, (key, f"{key}_sd"), " ± ", test)
+
+
+BRIEF = (
+    mean_sd("Signed difference, %", "signed_diff_pct"),
+    mean_sd("Unsigned difference, %", "unsigned_diff_pct"),
+    Line("RMS CV, %", ("rms_cv",)),
+    Line("ICC(2,1)", ("icc_agreement",)),
+)
 
 
 def _quartiles(key: str) -> Line:
@@ -112,7 +120,7 @@ def count(figure: Figure | None) -> str:
 
 
 def _papers(shown: Shown, basis: str) -> Sequence[published.Paper]:
-    return published.PAPERS if shown.endpoint.structure == HIPPOCAMPUS and basis in published.BASES else ()
+    return published.PAPERS if shown.endpoint.is_published and basis in published.BASES else ()
 
 
 def _published(papers: Sequence[published.Paper]) -> list[Heading]:
@@ -131,9 +139,29 @@ def comparison(shown: Shown, basis: str) -> Table:
         cells = [line.cell(shown, basis, *column) for column in columns]
         cells += [number(shown.get(line.test, basis, "diagnosis"))] * tested
         table.add(line.label, line.metrics[0], cells + [paper.figure(line.metrics[0], basis) for paper in papers])
+    table.note = " ".join([*notes, *_slips(table)]).strip()
+    return table
+
+
+def _slips(table: Table) -> list[str]:
     printed = "".join(cell for *_, cells in table.rows for cell in cells)
-    notes += [f"{mark} {slip}" for mark, slip in published.SLIPS.items() if mark in printed]
-    table.note = " ".join(notes).strip()
+    return [f"{mark} {slip}" for mark, slip in published.SLIPS.items() if mark in printed]
+
+
+def beside_the_papers(shown: Shown) -> Table:
+    """Each diagnosis that the papers have too, on each comparison that they made."""
+    compared = [basis for basis in shown.bases if _papers(shown, basis)]
+    beside = [Heading(paper.method, is_published=True) for paper in published.PAPERS]
+    headings = [heading for basis in compared for heading in (Heading(bases.label(basis)), *beside)]
+    table = Table("By diagnosis, beside the papers", headings)
+    groups = diagnoses.in_order(figure.group for figure in shown.all("rms_cv", by="diagnosis"))
+    for group, line in product(filter(diagnoses.stage, groups), BRIEF):
+        metric, stage, cells = line.metrics[0], diagnoses.stage(group), []
+        for basis in compared:
+            cells += [line.cell(shown, basis, "diagnosis", group)]
+            cells += [paper.figure(metric, basis, stage) for paper in published.PAPERS]
+        table.add(f"{group}: {line.label}", metric, cells)
+    table.note = " ".join(["LEAP is from Wolz 2014, and FSL-FIRST from Cavedo 2017.", *_slips(table)])
     return table
 
 
@@ -152,7 +180,7 @@ def in_context(shown: Shown) -> Table:
         add(f"{size.capitalize()} / SD of the target diagnosis", f"{size}_sd_share")
     for group in diagnoses.in_order(figure.group for figure in shown.all("noise_atrophy_ratio", by="diagnosis")):
         add(f"Noise / a year's atrophy in {group}", "noise_atrophy_ratio", "diagnosis", group)
-    for paper in published.PAPERS if table.rows and shown.endpoint.structure == HIPPOCAMPUS else ():
+    for paper in published.PAPERS if table.rows and shown.endpoint.is_published else ():
         cells = [paper.figure("noise_gap_share", basis) for basis in shown.bases]
         table.add(f"Published, {paper.method}: noise / gap between AD and controls", "noise_gap_share", cells)
     return table
@@ -187,7 +215,7 @@ def scanners(shown: Shown) -> Table:
 
 def failures(shown: Shown, breakdowns: Sequence[str]) -> Table:
     note = "A visit with a failed scan is left out of every comparison."
-    note += f" {published.FAILURES}" * (shown.endpoint.structure == HIPPOCAMPUS)
+    note += f" {published.FAILURES}" * shown.endpoint.is_published
     table = Table("Failed scans", [Heading("Failed"), Heading("Scans"), Heading("Rate", "95% interval")], note)
     for figure in (figure for by in ("", *breakdowns) for figure in shown.all("failure_rate", by=by)):
         label = {"": "All scans", "field_strength": f"At {figure.group} T"}.get(figure.by, figure.group)

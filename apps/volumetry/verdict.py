@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from apps.metrics.figures import Figure
 from apps.metrics.results import OK
 from apps.volumetry import bases, diagnoses
-from apps.volumetry.models import HIPPOCAMPUS
 from apps.volumetry.published import ATROPHY_PCT
-from apps.volumetry.reproducibility import NO_REPEATS
 from apps.volumetry.shown import Shown
 
 GOOD, AMBER, UNKNOWN = "good", "amber", "none"
@@ -39,8 +37,8 @@ class Verdict:
 
 
 def of(shown: Shown) -> Verdict:
-    atrophy = [_atrophy(shown)] if shown.endpoint.structure == HIPPOCAMPUS else []
-    sentences = (repeatability(shown, basis) for basis in shown.bases)
+    atrophy = [_atrophy(shown)] if shown.endpoint.is_published else []
+    sentences = [*(repeatability(shown, basis) for basis in shown.bases), _between_scanners(shown)]
     return Verdict([_gap(shown), *atrophy, *_equivalence(shown)], list(filter(None, sentences)))
 
 
@@ -51,12 +49,18 @@ def repeatability(shown: Shown, basis: str) -> str:
     days = shown.value("days_apart", basis)
     scanner = " ".join(["the same", *(f"{tesla} T" for tesla in bases.fields(basis)), "scanner"])
     when = f"up to {days:,.0f} day{'s' * (days != 1)} apart" if days else "back to back"
+    return f"On {scanner}, {when}, 95% of repeats differ by less than {_claimed(figure)}."
+
+
+def _between_scanners(shown: Shown) -> str:
+    figure = shown.valued("rms_cv", bases.SCANNER)
+    return f"Between scanners, one subject's volume varies with a CV of {_claimed(figure)}." if figure else ""
+
+
+def _claimed(figure: Figure) -> str:
     interval = "" if figure.low is None else f"95% interval {figure.low:.1f} to {figure.high:.1f}, "
     few = "" if figure.status == OK else ", too few to rely on"
-    return (
-        f"On {scanner}, {when}, 95% of repeats differ by less than {figure.value:.1f}% "
-        f"({interval}n = {figure.n:,}{few})."
-    )
+    return f"{figure.value:.1f}% ({interval}n = {figure.n:,}{few})"
 
 
 def _check(question: str, figures: Sequence[Figure], why: str, missed: str = "No") -> Check:
@@ -90,7 +94,10 @@ def _gap(shown: Shown) -> Check:
 
 
 def _no_pairs(shown: Shown) -> str:
-    return "It takes subjects with a usable pair of scans." if shown.bases else NO_REPEATS
+    if not shown.bases and (unknown := shown.get("repeatability_pct", bases.RETEST)):
+        return unknown.reason
+    enough = "" if shown.access.unblinded else "five or more "
+    return f"It takes {enough}controls and {enough}subjects with AD, each with a usable pair of scans."
 
 
 def _atrophy(shown: Shown) -> Check:

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from apps.metrics import runs
+from apps.metrics.presenter import as_rows
 from apps.studies.access import Access, study_view
 from apps.volumetry import (
     charts,
@@ -70,15 +71,15 @@ def reproducibility(request: HttpRequest, access: Access, endpoint: Endpoint, li
     wanted = by_any(("diagnosis", "gap", *failures))
     loaded = {one: Shown(access, one, REPRODUCIBILITY, wanted) for one in {endpoint, lead, total}}
     shown, cohort = loaded[endpoint], Shown(access, total, COHORT)
-    odd = loaded[total].detail("odd_scans") or {}
     return {
         "lead": lead,
         "fitness": verdict.of(loaded[lead]),
         "oddities": [f for m in ("identical_repeats", "gross_asymmetries") for f in loaded[total].all(m) if f.value],
-        "odd_scans": [dict(zip(odd, row, strict=True)) for row in zip(*odd.values(), strict=True)],
+        "odd_scans": as_rows(loaded[total].detail("odd_scans")),
         "limits": charts.limits(shown),
         "in_context": tables.in_context(shown),
         "comparisons": [(tables.comparison(shown, basis), charts.of_pairs(shown, basis)) for basis in shown.bases],
+        "beside_the_papers": tables.beside_the_papers(shown),
         "cohort": tables.cohort(cohort),
         "scanners": tables.scanners(cohort),
         "failures": tables.failures(loaded[total], failures),
@@ -88,7 +89,8 @@ def reproducibility(request: HttpRequest, access: Access, endpoint: Endpoint, li
 @_page("volumetry-tests")
 def tests(request: HttpRequest, access: Access, endpoint: Endpoint, listed: Listed) -> Context:
     by = request.GET["by"] if request.GET.get("by") in subgroup_tables.BREAKDOWNS else "diagnosis"
-    shown = Shown(access, endpoint, REPRODUCIBILITY, by_any((by, "shared_with")))
+    wanted = Q(group="") | Q(metric__in=subgroup_tables.OF_GROUPS)
+    shown = Shown(access, endpoint, REPRODUCIBILITY, by_any((by, "shared_with")), wanted)
     others = dict.fromkeys(figure.group for figure in shown.all("method_difference_p", by="shared_with"))
     rivals = [
         Shown(access, Endpoint(method, endpoint.structure, endpoint.side), REPRODUCIBILITY, Q(by="shared_with"))

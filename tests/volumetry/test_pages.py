@@ -37,7 +37,15 @@ def test_the_pages_give_the_verdict_and_the_papers_tables_and_figures(study):
     repeatability = study.figure("repeatability_pct", endpoint=TOTAL, basis="retest:1.5").value
     assert f"same 1.5 T scanner, back to back, 95% of repeats differ by less than {repeatability:.1f}%" in text
     assert text.index("Yes Are 3 T and 1.5 T equivalent on average?") < text.index("Bland–Altman: 3 T against 1.5 T")
-    for expected in ("Yes Is the noise small", "limits of agreement", "1.51 ± 1.22", "4.30 ± 3.96", "Motion", "ε3/ε4"):
+    for expected in (
+        "Yes Is the noise small",
+        "limits of agreement",
+        "1.51 ± 1.22",
+        "4.30 ± 3.96",
+        "5.34 ± 4.52",
+        "Motion",
+        "ε3/ε4",
+    ):
         assert expected in text
     for path, expected in {
         "?endpoint=M/hippocampus/mean": f"{study.figure('first_volume', endpoint=TOTAL).value / 2:,.1f} ±",
@@ -94,6 +102,11 @@ def test_the_planner_follows_its_formulas(study):
         per_arm(effect.low),
         per_arm(effect.high),
     ]
+    for end, effect_end, rate_end in (("smallest", effect.low, passing.high), ("largest", effect.high, passing.low)):
+        margin = math.hypot(2 * math.log(effect_end / effect.value), math.log(rate_end / passing.value))
+        assert abs(math.log(plan["chosen"][end]["scanned"] / scanned)) == pytest.approx(
+            margin, abs=0.03
+        )  # counts round up
     usual = per_arm(study.figure("effect_size", endpoint=TOTAL).value)
     assert plan["unenriched"]["size"]["cost"] == 4 * usual * 100 + 2 * usual * 2000
     sound = [design for design in (plan["unenriched"], *plan["designs"]) if design["status"] == "ok"]
