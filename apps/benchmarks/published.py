@@ -36,7 +36,9 @@ class Paper:
     def text(self, metric: str, value: float) -> str:
         """With the digits that the paper gives."""
         unit = METRICS[metric].unit
-        return f"{value * unit.factor:.4g}{unit.suffix}".replace("-", "−")
+        if self.method:
+            return unit.text(value, 2 if unit.suffix else 3)
+        return f"{value * unit.factor:.3g}{unit.suffix}"
 
     @property
     def rows(self) -> list[tuple[str, str]]:

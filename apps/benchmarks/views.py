@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
@@ -23,6 +24,7 @@ from apps.benchmarks.portfolio import FILTERS, Portfolio, portfolio_of
 from apps.benchmarks.scorecards import scorecards
 from apps.benchmarks.slowest import slowest
 from apps.jobs.models import Job
+from apps.jobs.queue import METRICS
 from apps.metrics import runs
 from apps.records import cells
 from apps.records.downloads import csv_response
@@ -81,6 +83,8 @@ def viewer_page(view: Callable[[Viewer], HttpResponse]) -> Callable[[HttpRequest
 
 def _work(request: HttpRequest) -> dict[str, int]:
     jobs = Job.objects.filter(kind=runs.JOB, study_id__in=visible_studies(signed_in(request)).values("id"))
+    if settings.DEMO:  # its history is still to come
+        jobs = Job.objects.filter(queue=METRICS)
     waiting = Q(failed_at=None)
     return jobs.aggregate(computing=Count("id", filter=waiting), failed=Count("id", filter=~waiting))
 
