@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from apps.accounts.models import User
@@ -47,7 +48,9 @@ def metrics_in(keys: set[str]) -> list[Metric]:
     return [metric for key, metric in METRICS.items() if key in keys]
 
 
-def of_study(access: Access, cut: Cut | None = None) -> Report:
+def of_study(access: Access, cut: Cut | None = None, *, breakdowns: bool = False) -> Report:
+    """Breakdowns can run to tens of thousands of results, and only the spreadsheets list them."""
+    wanted = Q() if breakdowns else Q(by="") | Q(headline=True)
     study, state = access.study, runs.state(access.study)
     details = cut.details if cut else cuts.details_of(study)
     audience = "unblinded" if access.unblinded else "blinded"
@@ -67,7 +70,7 @@ def of_study(access: Access, cut: Cut | None = None) -> Report:
         facts={label: value for label, value in facts.items() if value},
         behind=[] if cut or state.status == runs.CURRENT else [study.code],
         findings=cut.findings[audience] if cut else reading.with_last_notes(reading.flags_in(access)),
-        figures=presenter.figures(access, runs=cut.runs if cut else presenter.CURRENT),
+        figures=presenter.figures(access, wanted, runs=cut.runs if cut else presenter.CURRENT),
         codes={study.pk: details["code"]},
         cut=cut,
     )

@@ -21,7 +21,8 @@ def portfolio_report(request: HttpRequest, extension: str) -> HttpResponse:
 
 @study_view
 def study_report(request: HttpRequest, access: Access, extension: str, cut_id: int | None = None) -> HttpResponse:
-    report = content.of_study(access, None if cut_id is None else cuts.cut_of(access, cut_id))
+    cut = None if cut_id is None else cuts.cut_of(access, cut_id)
+    report = content.of_study(access, cut, breakdowns=extension != "html")
     return _file(report, extension, lambda: document.of_study(report, access))
 
 

@@ -30,6 +30,12 @@ def test_the_report_holds_findings_charts_and_methods_and_links_nowhere(filled):
     assert [link for link in re.findall(r'(?:href|src)="([^"]*)', page) if not link.startswith(("#", "data:"))] == []
 
 
+def test_a_studys_csv_has_every_result(filled):
+    rows = list(csv.reader(io.StringIO(filled.browser.get(f"{filled.url}reports/report.csv").text)))
+    assert len(rows) - 1 == len(filled.figures())
+    assert any("Okoye|Varga" in row for row in rows)
+
+
 def test_a_report_says_when_results_lag_behind_the_data(filled):
     filled.write("modalities", [{"modality": "CT"}])
     assert "predate the latest changes" in filled.browser.get(f"{filled.url}reports/report.html").text
