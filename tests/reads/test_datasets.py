@@ -87,3 +87,9 @@ def test_a_later_read_under_a_persons_own_name_never_pairs_them_with_themselves(
     trial.write("reader_slots", [{"subject": "001", "slot": "R1", "reader": "Adams"}])
     trial.write("reads", courses(Adams=["PD"]))
     assert [figure.group for figure in trial.figures(metric="kappa", by="pair")] == ["Adams|R1"]
+
+
+def test_the_api_takes_weights_as_an_array_of_rows(empty_trial):
+    body = GRADE | {"weights": [[1, 0.5, 0], [0.5, 1, 0.25], [0, 0.25, 1]], "trigger": ["timepoint"]}
+    stored = empty_trial.api.post(f"{empty_trial.api_url}endpoints/", body).json()
+    assert (stored["weights"], stored["trigger"]) == ("1 0.5 0; 0.5 1 0.25; 0 0.25 1", ["timepoint"])
