@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Max, Q
 from natsort import natsort_keygen
 
 from apps.metrics.declarations import ANALYSES, DETAILS, METRICS, Blinded, DetailTable
@@ -49,6 +49,16 @@ def select(access: Access, query: Mapping[str, Any], runs: Q = CURRENT) -> list[
         return []
     group = wanted.pop("group", None)
     return [figure for figure in figures(access, runs=runs, **wanted) if group in (None, figure.group)]
+
+
+def offered(access: Access) -> tuple[dict[str, str], list[str]]:
+    """For menus: the metrics, with their titles, and the endpoints of which the user may see some current result."""
+    rows = ResultRow.objects.filter(CURRENT, run__study=access.study, metric__in=list(METRICS))
+    kinds = rows.values_list("metric", "endpoint", "by").annotate(most=Max("subjects")).order_by()
+    stand_ins = (Figure(metric, endpoint, by=by, subjects=most) for metric, endpoint, by, most in kinds)
+    seen = [figure for figure in stand_ins if _present(figure, {} if access.unblinded else None)]
+    keys = {figure.metric for figure in seen}
+    return {key: METRICS[key].title for key in METRICS if key in keys}, sorted({f.endpoint for f in seen} - {""})
 
 
 def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:

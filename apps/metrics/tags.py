@@ -1,10 +1,12 @@
 """Template tags for figures and charts."""
 
 import base64
+import html
 from typing import Any
 
 from django import template
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from apps.metrics.charts import Chart
@@ -19,12 +21,11 @@ ROWS_SHOWN = 100
 def chart(shown: Chart | None) -> dict[str, Any]:
     if shown is None:
         return {}
-    cells = (
-        (format_html_join("", "<td>{}</td>", ([_words(cell)] for cell in row)),) for row in shown.rows[:ROWS_SHOWN]
-    )
+    # Escaped by hand: format_html on each of a few thousand cells would be a quarter of a page's time.
+    cells = ("".join(f"<td>{html.escape(str(_words(cell)))}</td>" for cell in row) for row in shown.rows[:ROWS_SHOWN])
     return {
         "chart": shown,
-        "body": format_html_join("", "<tr>{}</tr>", cells),
+        "body": SafeString("".join(f"<tr>{row}</tr>" for row in cells)),
         "more": max(len(shown.rows) - ROWS_SHOWN, 0),
         "csv": base64.b64encode(csv_response("", shown.header, shown.rows).content).decode(),
         "name": slugify(shown.title),

@@ -1,5 +1,4 @@
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
@@ -15,17 +14,16 @@ from apps.studies.access import Access, study_view
 @study_view
 def results(request: HttpRequest, access: Access) -> HttpResponse:
     state = runs.state(access.study)
-    # A pool of 40 readers has 780 pairs, so those are listed one metric at a time.
-    metric = request.GET.get("metric", "").replace("\x00", "")
-    everything = presenter.figures(access, ~Q(by="pair") | Q(metric=metric))
     wanted = {label: request.GET[label] for label in ("metric", "endpoint") if request.GET.get(label)}
-    chosen = [figure for figure in everything if all(getattr(figure, k) == v for k, v in wanted.items())]
+    # Breakdowns can run to tens of thousands of rows, so they are listed one metric at a time.
+    chosen = presenter.select(access, wanted if "metric" in wanted else {**wanted, "by": ""})
+    metrics, endpoints = presenter.offered(access)
     context = {
         "access": access,
         "state": state,
         "wanted": wanted,
-        "metrics": {figure.metric: figure.title for figure in everything},
-        "endpoints": sorted({figure.endpoint for figure in everything} - {""}),
+        "metrics": metrics,
+        "endpoints": endpoints,
         "page": Paginator(chosen, 100).get_page(request.GET.get("page")),
     }
     return render(request, "metrics/results.html", context)

@@ -75,3 +75,14 @@ def test_the_planner_answers_on_a_page_and_over_the_api(trial):
     assert "139 <span>cases" in trial.browser.get("/agreement-planner/").text
     for query in ("poor=0.9", "expected=nan", "shares=100", "shares=1,0", "coefficient=r"):
         assert trial.api.get(f"/api/v1/agreement-planner/?{query}").status_code == 400
+
+
+def test_all_results_offers_only_what_the_user_may_see_and_breaks_down_one_metric_at_a_time(cast, panel):
+    url = f"{panel.url}results/"
+    whole = panel.browser.get(url).text
+    assert 'value="direction_rate"' in whole
+    assert "Adams" not in whole
+    assert "Adams" in panel.browser.get(f"{url}?metric=endorsement_rate").text
+    blinded = browser(cast.sponsor_viewer).get(url).text
+    assert 'value="endorsement_rate"' in blinded
+    assert 'value="direction_rate"' not in blinded
