@@ -18,7 +18,7 @@ def all_charts(access: Access, runs: Q = presenter.CURRENT) -> list[Chart | None
 
 def by_modality(figures: Sequence[Figure]) -> Chart | None:
     counted = sorted((f for f in figures if f.by == "modality" and f.value is not None), key=lambda f: f.badness)
-    if not counted:
+    if not any(figure.value for figure in counted):
         return None
     most = max(figure.value or 0 for figure in counted)
     bars = {
