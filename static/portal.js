@@ -27,10 +27,12 @@ function drawCharts() {
 drawCharts();
 document.addEventListener("htmx:afterSettle", drawCharts);
 
-// A page that waits for results reloads itself, but not while someone is typing into it.
-document.addEventListener("htmx:beforeRequest", (event) => {
+// A page that waits for results reloads itself, but not while someone types into it or is on their way to another.
+let leftAt = -Infinity;
+addEventListener("beforeunload", () => (leftAt = performance.now()));
+document.addEventListener("htmx:beforeOnLoad", (event) => {
   const typing = document.activeElement.matches("input, select, textarea");
-  if (typing && event.target.matches(".busy")) event.preventDefault();
+  if (event.target.matches(".busy") && (typing || performance.now() - leftAt < 5000)) event.preventDefault();
 });
 
 document.addEventListener("toggle", (event) => event.target.open && event.target.querySelector("input[name=date]")?.focus(), true);
