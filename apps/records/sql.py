@@ -58,9 +58,8 @@ def _insert(cursor: Any, target: str, varying: list[np.ndarray], constants: list
     most = min(_ROWS_A_STATEMENT, _MOST_PARAMETERS // len(varying))
     whole = len(cells) - len(cells) % most
     for part, size in ((cells[:whole], most), (cells[whole:], 1)):
-        if len(part):
-            statement = f"INSERT INTO {target} VALUES {', '.join([row] * size)}"
-            cursor.executemany(statement, map(np.ndarray.tolist, part.reshape(-1, size * len(varying))))
+        statement = f"INSERT INTO {target} VALUES {', '.join([row] * size)}"
+        cursor.executemany(statement, map(np.ndarray.tolist, part.reshape(-1, size * len(varying))))
 
 
 def _copy(cursor: Any, target: str, varying: list[np.ndarray], constants: list[Any]) -> None:
