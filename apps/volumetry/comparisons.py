@@ -17,6 +17,7 @@ from apps.volumetry.summaries import signed_pct
 
 FEWEST_AT_A_SITE = 5
 DAY_SPLITS = (30, 45)
+SCAN_LABELS = ("diagnosis", "vendor", "model", "site")
 #: By breakdown and group, the positions of the members.
 Groups = dict[str, dict[str, Ints]]
 
@@ -39,10 +40,10 @@ class Pairs:
 
     def of(self, column: str) -> np.ndarray:
         """The first scan's."""
-        return self.scans[column].iloc[self.first].to_numpy()
+        return np.asarray(self.scans[column].array[self.first])
 
     def of_second(self, column: str) -> np.ndarray:
-        return self.scans[column].iloc[self.second].to_numpy()
+        return np.asarray(self.scans[column].array[self.second])
 
     @cached_property
     def volumes(self) -> Floats:
@@ -77,15 +78,11 @@ class Pairs:
         return earliest[~earliest.is_usable]
 
     def groups(self) -> Groups:
-        labels = scan_labels(self.scans.iloc[self.first])
+        labels = {by: self.of(by) for by in SCAN_LABELS}
         if bases.kind(self.basis) != bases.RETEST:
             one, other = self.of("vendor"), self.of_second("vendor")
             labels |= vendor_labels((one != "") & (other != ""), one == other)
         return grouped(labels | day_labels(self.days_apart))
-
-
-def scan_labels(scans: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {by: scans[by].to_numpy() for by in ("diagnosis", "vendor", "model", "site")}
 
 
 def vendor_labels(known: NDArray[np.bool_], same: NDArray[np.bool_]) -> dict[str, np.ndarray]:

@@ -5,13 +5,11 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from apps.stats import icc, significance
 from apps.stats.estimate import Estimate, Floats, Ints, undefined
 from apps.volumetry import diagnoses
 from apps.volumetry.comparisons import Pairs
-from apps.volumetry.scans import SCAN
 from apps.volumetry.summaries import TOO_FEW, Estimates, in_brief, plain
 
 #: Every two diagnoses are compared, up to this many diagnoses.
@@ -85,7 +83,8 @@ def between_sides(pairs: Pairs) -> Estimates:
 def between_methods(own: Pairs, others: Pairs) -> Estimates:
     """One method's figures on the very scans that another method measured too, and the test between the two."""
     own, others = own[own.is_usable], others[others.is_usable]
-    there = _scan_keys(others).get_indexer(_scan_keys(own))
+    theirs = {key: at for at, key in enumerate(_keys(others))}
+    there = np.array([theirs.get(key, -1) for key in _keys(own)], np.intp)
     own, there = own[there >= 0], there[there >= 0]
     earliest = np.unique(own.of("person"), return_index=True)[1]
     if len(earliest):
@@ -94,5 +93,5 @@ def between_methods(own: Pairs, others: Pairs) -> Estimates:
         yield "method_difference_p", significance.signed_rank(np.abs(own.signed_pct) - np.abs(others.signed_pct))
 
 
-def _scan_keys(pairs: Pairs) -> pd.MultiIndex:
-    return pd.MultiIndex.from_arrays([*map(pairs.of, SCAN), *map(pairs.of_second, SCAN[2:])])
+def _keys(pairs: Pairs) -> Iterator[tuple[object, object]]:
+    return zip(pairs.of("key"), pairs.of_second("key"), strict=True)

@@ -6,7 +6,7 @@ import pandas as pd
 from apps.metrics.results import Detail, Output
 from apps.stats.estimate import Estimate, Ints
 from apps.stats.rates import rate
-from apps.volumetry.comparisons import grouped, scan_labels, without_small_sites
+from apps.volumetry.comparisons import SCAN_LABELS, grouped, without_small_sites
 from apps.volumetry.scans import MEASURED_SIDES, SCAN, Series
 
 #: One side more than this many times the other. Even in AD, a tenth or a fifth is usual.
@@ -22,7 +22,7 @@ def add_failures(output: Output, series: Series) -> None:
         return rate(events[own], np.unique(people[own], return_inverse=True)[1])
 
     output.add("failure_rate", share(failed), endpoint=endpoint)
-    labels = {"field_strength": scans["field_strength"].to_numpy(), **scan_labels(scans)}
+    labels = {by: scans[by].to_numpy() for by in ("field_strength", *SCAN_LABELS)}
     for by, groups in without_small_sites(grouped(labels), people).items():
         for group, own in groups.items():
             output.add("failure_rate", share(failed, own), endpoint=endpoint, by=by, group=group)
@@ -37,7 +37,7 @@ def add_oddities(output: Output, series: Series) -> None:
     sides = scans[list(MEASURED_SIDES)]
     is_repeat = scans["session"].duplicated()
     first = sides.iloc[np.flatnonzero(~is_repeat)[scans["session"]]].set_axis(scans.index)
-    equal = ((sides == first) & (sides > 0))[is_repeat]
+    equal = ((sides == first) & (sides > 0))[is_repeat & (sides.notna() & first.notna()).any(axis=1)]
     ratio = (scans["left"] / scans["right"]).dropna()
     lopsided = (ratio > GROSS_ASYMMETRY) | (ratio < 1 / GROSS_ASYMMETRY)
     listed = []

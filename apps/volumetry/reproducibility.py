@@ -96,8 +96,8 @@ class _Side:
         for one, other in combinations((pairs for pairs in used if pairs.basis != bases.SCANNER), 2):
             self._add_between_bases(*contrasts.same_subjects(one, other))
         if (visits := travels(self.scans)).shape[1] > 2:
-            for found, labels in many_scanners.figures(self.scans, self.side, visits):
-                self._put(found, basis=bases.SCANNER, **labels)
+            for estimates, labels in many_scanners.figures(self.scans, self.side, visits):
+                self._put(estimates, basis=bases.SCANNER, **labels)
         elif visits.shape[1] == 2:
             self.output.details.append(Detail("scanners", {"scanner": list(visits)}, self.endpoint))
         elif not designs:
@@ -137,8 +137,7 @@ class _Side:
         self._add_days(kept, days_spanned(self.scans, "session")[kept.first])
         for by, group, own in with_whole(without_small_sites(kept.groups(), people), len(kept)):
             found = root_mean_square(cvs[own], (repeats[own] - 1).sum(), REPEATABILITY, len(set(people[own])))
-            labels = {"basis": design.basis, "by": by, "group": group, "out_of": None if by else len(design)}
-            self._put([("repeatability_pct", found)], **labels)
+            self._put([("repeatability_pct", found)], by, group, basis=design.basis, out_of=None if by else len(design))
 
     def _add_days(self, pairs: Pairs, days: Floats) -> None:
         if len(dated := pairs[~np.isnan(days)]):

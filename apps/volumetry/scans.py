@@ -29,7 +29,8 @@ class Series:
     structure: str
     options: Options
     #: In each subject's order: by visit, field strength, scanner and repeat. `occasion` numbers a subject's visit and
-    #: `session` its scans on one scanner. A failed scan has no volumes, and spoils its occasion.
+    #: `session` its scans on one scanner. `key` names a scan across methods. A failed scan has no volumes, and
+    #: spoils its occasion.
     scans: pd.DataFrame
 
     @cached_property
@@ -65,6 +66,7 @@ def _scans(rows: pd.DataFrame, subjects: pd.DataFrame) -> pd.DataFrame:
         source = first.copy()
         source[scan[filled]] = filled
         scans[name] = rows[name].to_numpy()[source]
+    scans["key"] = pd.MultiIndex.from_frame(scans[SCAN]).to_flat_index()
     scans["failed"] = np.bincount(scan, rows["qc"] == "fail") > 0
     for side in MEASURED_SIDES:
         own, volumes = (rows["side"] == side).to_numpy(), np.full(len(scans), np.nan)

@@ -151,8 +151,8 @@ def _slips(table: Table) -> list[str]:
 def beside_the_papers(shown: Shown) -> Table:
     """Each diagnosis that the papers have too, on each comparison that they made."""
     compared = [basis for basis in shown.bases if _papers(shown, basis)]
-    beside = [Heading(paper.method, is_published=True) for paper in published.PAPERS]
-    headings = [heading for basis in compared for heading in (Heading(bases.label(basis)), *beside)]
+    sources = [("This study", False), *((paper.method, True) for paper in published.PAPERS)]
+    headings = [Heading(name, bases.label(basis), printed) for basis in compared for name, printed in sources]
     table = Table("By diagnosis, beside the papers", headings)
     groups = diagnoses.in_order(figure.group for figure in shown.all("rms_cv", by="diagnosis"))
     for group, line in product(filter(diagnoses.stage, groups), BRIEF):

@@ -96,8 +96,12 @@ def _gap(shown: Shown) -> Check:
 def _no_pairs(shown: Shown) -> str:
     if not shown.bases and (unknown := shown.get("repeatability_pct", bases.RETEST)):
         return unknown.reason
-    enough = "" if shown.access.unblinded else "five or more "
-    return f"It takes {enough}controls and {enough}subjects with AD, each with a usable pair of scans."
+    return f"It takes {_enough(shown)}controls and {_enough(shown)}subjects with AD, each with a usable pair of scans."
+
+
+def _enough(shown: Shown) -> str:
+    """A blinded user's figures may be absent only because their groups are too small to show."""
+    return "" if shown.access.unblinded else "five or more "
 
 
 def _atrophy(shown: Shown) -> Check:
@@ -114,7 +118,11 @@ def _atrophy(shown: Shown) -> Check:
         yearly = ATROPHY_PCT[diagnoses.stage(group)]
         parts.append(f"{(worst.value or 0) * yearly:.2f}% in {group}, which loses {yearly}% a year")
     if not parts:
-        return _check(question, [], "It takes subjects with MCI or AD who were scanned twice on one scanner.")
+        why = f"It takes {_enough(shown)}subjects with MCI or AD who were scanned twice on one scanner."
+        if noises := [f"{f.text} {_where(b)}" for b in retests if (f := shown.valued("unsigned_diff_pct", b))]:
+            losses = _listed([f"{ATROPHY_PCT[stage]}% in {stage}" for stage in (diagnoses.AD, diagnoses.MCI)])
+            why += f" In all subjects, scans differ on average by {_listed(noises)}; a year's loss is {losses}."
+        return _check(question, [], why)
     why = f"Repeats differ on average by {'at most ' * (len(retests) > 1)}{', and '.join(parts)}."
     if all((shown.value("repeatability_pct", basis) or 0) > ATROPHY_PCT[diagnoses.AD] for basis in retests):
         why += " In a single subject, a year's change still can't be told from noise."
@@ -137,4 +145,5 @@ def _equivalence(shown: Shown) -> Iterator[Check]:
         elif unknown := shown.get("tost_p", basis):
             yield _check(f"Are {first} and {second} equivalent on average?", [], unknown.reason)
     if not any(bases.kind(basis) == bases.FIELD for basis in between):
-        yield _check("Are field strengths equivalent on average?", [], "No visit has scans at two field strengths.")
+        why = f"It takes {_enough(shown)}subjects who were scanned at two field strengths in one visit."
+        yield _check("Are field strengths equivalent on average?", [], why)

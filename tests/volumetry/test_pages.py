@@ -171,4 +171,7 @@ def test_travelling_subjects_scanners_are_named_and_odd_scans_listed(cast, empty
         text = words(browser(user), empty_trial)
         assert "Yes Are Leeds and York equivalent on average? Leeds minus York is −0.72%" in text
         assert "Identical repeats: 11 of 11" in text
+        assert "Between scanners, one subject's volume varies with a CV of 0.5%" in text
+        assert "differ on average by 0.00% on retest; a year's loss is 3.85% in AD" in text
+        assert ("five or more subjects who were scanned at two field" in text) != sees_subjects
         assert ("010 Leeds scan 2" in text) == sees_subjects

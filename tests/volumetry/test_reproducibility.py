@@ -214,6 +214,7 @@ def test_repeatability_alone_uses_every_repeat():
 def test_a_failed_scan_spoils_its_whole_visit_and_is_counted(found):
     assert (found.value("failure_rate"), found("failure_rate").n, found.value("scan_count")) == (1 / 288, 288, 287)
     assert found.value("failure_rate", "", "reason", "Motion") == 1 / 288
+    assert found("identical_repeats").n == 143
     assert found.value("failure_rate", "", "field_strength", "3") == 1 / 144
     assert [(found("rms_cv", basis).n, found("rms_cv", basis).excluded) for basis in PAIRS] == [(71, 1)] * 3
     assert [found("rms_cv", FIELD, "diagnosis", group).excluded for group in ("AD", "CN")] == [1, 0]
