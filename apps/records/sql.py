@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -107,7 +108,9 @@ def fetch(rows: models.QuerySet, names: Sequence[str]) -> pd.DataFrame:
         return pd.DataFrame([], columns=names, dtype=object)
     with connection.cursor() as cursor:
         cursor.execute(*statement)
-        return pd.DataFrame(cursor.fetchall(), columns=names, dtype=object)
+        found = cursor.fetchall()
+    cells = np.fromiter(chain.from_iterable(found), object, len(found) * len(names)).reshape(-1, len(names))
+    return pd.DataFrame(cells, columns=names, dtype=object, copy=False)
 
 
 def after(model: type[models.Model], names: Sequence[str], values: Sequence[Any]) -> RawSQL:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import pandas as pd
-from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from apps.records import sql
@@ -32,12 +32,13 @@ def newest(dataset: Dataset, study_id: int, version: int) -> QuerySet:
     return _newest(dataset, all_rows(dataset, study_id).filter(batch__lte=version))
 
 
-def _newest(dataset: Dataset, rows: QuerySet) -> QuerySet:
+def _newest(dataset: Dataset, rows: QuerySet, surely: Q | None = None) -> QuerySet:
+    """`surely` picks rows that are known to be the newest, and so need no look for a newer one."""
     same_key = {name: OuterRef(name) for name in ("study", *dataset.key)}
     newer = Exists(rows.filter(batch__gt=OuterRef("batch"), **same_key))
     # COALESCE keeps this one index probe a row. PostgreSQL makes a bare NOT EXISTS a join, and for a study that its
     # statistics haven't seen yet, it picks one that compares every row with every other.
-    return rows.filter(~Coalesce(newer, False))
+    return rows.filter((surely or Q()) | Q(~Coalesce(newer, False)))
 
 
 def rows_across(accesses: Collection[Access], dataset: Dataset) -> QuerySet:
@@ -85,5 +86,18 @@ class Stored:
         if subjects is not None and len(subjects) <= FEW_SUBJECTS:
             return sql.fetch(self.query(name).filter(subject__in=list(subjects)), names)
         if name not in self._whole:
-            self._whole[name] = sql.fetch(self.query(name), names)
+            self._whole[name] = sql.fetch(self._scan(DATASETS[name]), names)
         return self._whole[name]
+
+    def _scan(self, dataset: Dataset) -> QuerySet:
+        """`query`, quicker for a whole study: only a subject that was ever corrected can have superseded rows."""
+        if "subject" not in dataset.key:
+            return self.query(dataset.name)
+        rows = all_rows(dataset, self.study_id).filter(batch__lte=self.version)
+        revising = Batch.objects.filter(study_id=self.study_id, dataset=dataset.name).exclude(changed=0, withdrawn=0)
+        if not revising.exists():
+            return rows
+        revised = rows.filter(batch__in=revising.values("version")).values_list("subject", flat=True).distinct()
+        subjects = list(revised[: FEW_SUBJECTS + 1])
+        untouched = ~Q(subject__in=subjects) if len(subjects) <= FEW_SUBJECTS else None
+        return _newest(dataset, rows, untouched).filter(withdrawn=False)

@@ -12,6 +12,7 @@ from apps.records.ingest import apply
 from apps.records.models import Batch
 from apps.records.planning import Write, plan
 from apps.records.problems import Rejected
+from apps.records.store import Stored
 from apps.records.table import Table
 from tests.cast import reads_of
 
@@ -88,6 +89,17 @@ def test_a_withdrawn_row_is_gone_until_it_is_sent_again(trial):
     assert trial.rows("reads") == []
     assert trial.write("reads", withdraw=[KEY], reason="Wrong study").counts["withdrawn"] == 0
     assert trial.write("reads", [READ]).counts["added"] == 1
+
+
+def test_a_scan_of_the_study_finds_the_current_rows_at_every_version(trial):
+    other = {**READ, "subject": "008"}
+    trial.write("reads", [READ, other])
+    trial.write("reads", [{**KEY, "value": "SD"}], reason="Typing error")
+    trial.write("reads", withdraw=[other], reason="Wrong study")
+    trial.write("reads", [{**other, "value": "PD"}])
+    last = trial.access().study.version
+    scans = [sorted(Stored(trial.id, version).rows("reads")["value"]) for version in range(last - 4, last + 1)]
+    assert scans == [[], ["PR", "PR"], ["PR", "SD"], ["SD"], ["PD", "SD"]]
 
 
 def test_withdrawing_a_key_that_was_never_stored_is_an_error(trial):
