@@ -9,7 +9,8 @@ from pathlib import Path
 
 import django
 
-from bench.measure import HEADER
+from bench.measure import HEADER, Row
+from bench.memory import peak_megabytes
 
 FOLDER = Path(__file__).parent
 
@@ -25,7 +26,7 @@ def main(names: list[str]) -> None:
     module = importlib.import_module(f"bench.{names[0]}")
     print(f"\n## {names[0]}\n\n{getattr(module, 'HEADER', HEADER)}")
     for row in module.run():
-        print(row, flush=True)
+        print(f"{row} {peak_megabytes():,.0f} MB |" if isinstance(row, Row) else row, flush=True)
 
 
 main(sys.argv[1:])

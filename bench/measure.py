@@ -25,7 +25,7 @@ class Row:
         return f"| {self.work} | {self.ours * 1000:,.1f} ms | {self.against} | {words} | {target} |"
 
 
-HEADER = "| Work | Time | Against | Ratio | Target |\n|---|--:|---|--:|---|"
+HEADER = "| Work | Time | Against | Ratio | Target | Peak memory |\n|---|--:|---|--:|---|--:|"
 
 
 def timed(work: Callable[[], object], repeats: int = 3) -> float:
