@@ -1,4 +1,4 @@
-"""Pages, results calls, downloads and commands through a real server, on a usual study and on one ten times as large."""
+"""Pages, API calls, downloads and commands through a real server, on a usual study and on ten times its reads."""
 
 import http.client
 import re
