@@ -21,10 +21,6 @@ NO_REPEATS = "No subject has two scans of one visit, on one scanner or on two."
 _BENCHMARKED = ("unsigned_diff_pct", "signed_diff_pct", "rms_cv", "repeatability_pct", "icc_agreement", "failure_rate")
 _HEADLINES = {("repeatability_pct", bases.RETEST), ("signed_diff_pct", bases.FIELD), ("failure_rate", "")}
 _JUDGED_IN_GROUPS = ("noise_atrophy_ratio",)
-#: Every side gets every figure in these breakdowns. In the others, whose groups are many, only the leading side does.
-_IN_FULL = ("", "diagnosis", "gap", "shared_with")
-#: What the other sides get of each of those groups, besides the tests across them.
-_IN_BRIEF = (*summaries.BRIEF, "repeatability_pct", "welch_p", "rank_sum_p")
 
 
 def compute(snapshot: Snapshot, today: date) -> Output:
@@ -45,15 +41,11 @@ def compute(snapshot: Snapshot, today: date) -> Output:
         for result in own.results:
             _rank(result, series)
         if series.has_mean:
-            totals = (r for r in own.results if r.endpoint == series.endpoint("total") and _has_mean(r))
-            own.results += [as_mean(r, series) for r in totals if _is_on_every_side(r.metric, r.by, r.group)]
+            total = series.endpoint("total")
+            own.results += [as_mean(r, series) for r in own.results if r.endpoint == total and _has_mean(r)]
         output.results += own.results
         output.details += own.details
     return output
-
-
-def _is_on_every_side(metric: str, by: str, group: str) -> bool:
-    return by in _IN_FULL or not group or metric in _IN_BRIEF
 
 
 def _has_mean(result: Result) -> bool:
@@ -77,7 +69,7 @@ class _Side:
 
     def __init__(self, output: Output, series: Series, side: str) -> None:
         self.output, self.series, self.side, self.scans = output, series, side, series.scans
-        self.endpoint, self.leads = series.endpoint(side), side == series.sides[0]
+        self.endpoint = series.endpoint(side)
 
     def add(self, designs: Sequence[Pairs], rivals: Sequence[tuple[str, Pairs]]) -> None:
         people = self.scans["person"].nunique()
@@ -103,18 +95,16 @@ class _Side:
         elif not designs:
             self._put([("repeatability_pct", undefined(NO_REPEATS, 0, people))], basis=bases.RETEST)
 
-    def _put(self, estimates: Iterable[tuple[str, Estimate]], by: str = "", group: str = "", **labels: Any) -> None:
+    def _put(self, estimates: Iterable[tuple[str, Estimate]], **labels: Any) -> None:
         for metric, estimate in estimates:
-            if self.leads or _is_on_every_side(metric, by, group):
-                self.output.add(metric, estimate, endpoint=self.endpoint, by=by, group=group, **labels)
+            self.output.add(metric, estimate, endpoint=self.endpoint, **labels)
 
     def _add_comparison(self, pairs: Pairs, left_out: Pairs) -> None:
         basis, margin = pairs.basis, self.series.options.margin_pct
         groups, lost = without_small_sites(pairs.groups(), pairs.of("person")), left_out.groups()
         for by, group, own in with_whole(groups, len(pairs)):
             excluded = len(lost.get(by, {}).get(group, ()) if by else left_out)
-            volumes, is_full = pairs.volumes[:, own], self.leads or by in _IN_FULL
-            summary = summaries.in_full(volumes, margin) if is_full else summaries.in_brief(volumes)
+            summary = summaries.in_full(pairs.volumes[:, own], margin)
             self._put(summary, out_of=len(own) + excluded, basis=basis, by=by, group=group)
         for by, members in groups.items():
             for group, metric, test in contrasts.across_groups(pairs, by, members):
@@ -147,9 +137,8 @@ class _Side:
     def _add_between_bases(self, one: Pairs, other: Pairs) -> None:
         basis, groups = f"{one.basis} vs {other.basis}", without_small_sites(other.groups(), other.of("person"))
         for by, group, own in with_whole(groups, len(one)) if len(one) else ():
-            if self.leads or by in _IN_FULL:
-                found = contrasts.between_bases(one.volumes[:, own], other.volumes[:, own])
-                self._put(found, basis=basis, by=by, group=group)
+            found = contrasts.between_bases(one.volumes[:, own], other.volumes[:, own])
+            self._put(found, basis=basis, by=by, group=group)
 
 
 def _points(pairs: Pairs) -> dict[str, list[Any]]:

@@ -158,13 +158,13 @@ def test_bases_and_sides_are_compared(found):
     agree(found, {"signed_diff_pct": left.mean()}, FIELD, endpoint="M/hippocampus/left")
 
 
-def test_other_sides_get_each_diagnosis_in_full_and_each_vendor_in_brief(found):
+def test_every_side_gets_every_breakdown(found):
     for side, sides in (("left", ["left"]), ("mean", ["left", "right"])):
         table, endpoint = pairs(FIELD, sides), f"M/hippocampus/{side}"
         unsigned = table["pct"][table["vendor"] == "B"].abs()
         expected = {"unsigned_diff_pct": unsigned.mean(), "rms_cv": np.sqrt((unsigned**2).mean() / 2)}
         agree(found, expected, FIELD, "vendor", "B", endpoint)
-        assert found("tost_p", FIELD, "vendor", "B", endpoint) is None
+        assert found("tost_p", FIELD, "vendor", "B", endpoint)
         assert found("tost_p", FIELD, "diagnosis", "AD", endpoint)
         assert found("kruskal_mm3_p", FIELD, "vendor", "", endpoint)
 
