@@ -1,6 +1,7 @@
 """Milestones with a column for each event."""
 
-from apps.imports.drafts import Draft, parses
+from apps.imports import grids
+from apps.imports.drafts import Draft, filled, parses
 from apps.imports.registry import Shape, Wide, register
 
 
@@ -10,7 +11,7 @@ def _events(draft: Draft, titles: list[str]) -> Wide:
 
 def _skip_unreached(draft: Draft) -> None:
     if draft.wide:
-        draft.skip(draft.cells["date"] == "", "no date")
+        draft.skip(grids.where(draft.cells["date"], lambda day: filled(day).lower() in ("", "tbd", "tbc")), "no date")
 
 
 register(Shape("milestones", "date", ("event", "version"), _events, finish=_skip_unreached))

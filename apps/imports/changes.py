@@ -6,16 +6,17 @@ from apps.imports.drafts import Draft
 from apps.records.table import Table
 
 
-def since(before: Draft, after: Draft) -> Table:
-    """Leave in `after` the rows that the feed touched or changed, and return the keys that it took away."""
+def since(before: Draft, unsaid: Draft, after: Draft) -> Table:
+    """Leave in `after` the rows that the feed restated or changed, and return the keys that it took away."""
     for draft in (before, after):
         _skip_unfinished(draft)
     key = [name for name in after.dataset.key if name in after.cells or name in before.cells]
     standing = _keys(after, key)
     gone = [dict(zip(key, cells, strict=True)) for cells in _keys(before, key) if cells not in standing]
-    old = set(zip(*map(before.ours, after.cells), strict=True))
+    # A query on a record, or a change to an item that isn't mapped, must not undo a correction made here.
+    old = set(zip(*map(unsaid.ours, after.cells), strict=True))
     differs = np.fromiter((row not in old for row in zip(*after.cells.values(), strict=True)), bool, len(after))
-    after.take(np.flatnonzero((after.rows > 0) | differs))
+    after.take(np.flatnonzero(differs))
     after.rows = np.abs(after.rows)
     return Table.of(gone)
 

@@ -2,26 +2,33 @@
 
 import re
 from datetime import date, timedelta
+from functools import partial
 
 import numpy as np
 
-from apps.imports import grids, notation
+from apps.imports import grids, headers, notation
 from apps.imports.drafts import Draft, filled
 from apps.records import cells
 
-_SUMMARY = re.compile(r"(?:((?:grand |sub)?totals?|sum|mean|average|median)|sd|std|min|max|count):?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(?:(?:.+ |sub)?(?:totals?|average)|sum|(?:mean|median)(?: ?[(±].*)?):?", re.IGNORECASE)
+#: These could be a subject's initials or name, unless they close the table beside a total or a mean.
+_SPREAD = re.compile(r"(?:sd|std|min|max|count|n):?", re.IGNORECASE)
 _SERIAL = re.compile(r"([2-6]\d{4})(\.\d+)?")
 _SERIAL_ZERO = date(1899, 12, 30)
 
 
 def skip_summaries(draft: Draft) -> None:
-    """A total or a mean under the table is no subject."""
-    subjects, count = draft.ours("subject"), 0
-    while count < min(len(draft), 10) and _SUMMARY.fullmatch(subjects[-1 - count].strip()):
-        count += 1
-    # SD or Max alone could be a subject's initials or name.
-    if 0 < count < len(draft) and any(_SUMMARY.fullmatch(cell.strip())[1] for cell in subjects[-count:]):  # type: ignore[index]
-        draft.skip(np.arange(len(draft)) >= len(draft) - count, "total or mean")
+    """A total or a mean, under the table or a part of it, is no subject."""
+    if "subject" not in draft.cells:
+        return
+    subjects = draft.cells["subject"]
+    summary = grids.where(subjects, lambda cell: _SUMMARY.fullmatch(cell.strip()[:100]))
+    end = len(subjects)
+    while end and (summary[end - 1] or _SPREAD.fullmatch(subjects[end - 1].strip())):
+        end -= 1
+    summary[end:] = summary[end:].any()
+    if not summary.all():
+        draft.skip(summary, "total or mean")
 
 
 def apply_codes(draft: Draft) -> None:
@@ -37,20 +44,28 @@ def apply_codes(draft: Draft) -> None:
         # In other text, NA may be someone's initials or North America.
         if not column.required and (column.kind != "text" or name in draft.dataset.key):
             draft.cells[name] = grids.each(draft.cells[name], filled)
+        if usual := headers.CODES.get((draft.dataset.name, name)):
+            draft.cells[name] = grids.each(draft.cells[name], partial(_usual, usual))
         if column.kind in ("choice", "boolean"):
             draft.check_codes(name, column.label, column.parse, list(column.choices) or ["yes", "no"])
+
+
+def _usual(codes: dict[str, str], cell: str) -> str:
+    return codes.get(grids.plain(cell), cell)
 
 
 def settle_dates(draft: Draft, is_workbook: bool) -> None:
     names = [name for name in draft.cells if draft.dataset.columns[name].kind == "date"]
     for name in names:
-        values = grids.each(draft.cells[name], _from_serial) if is_workbook else draft.cells[name]
-        partial = grids.where(values, cells.is_partial_day)
-        if partial.any() and not draft.dataset.columns[name].required:
+        values = draft.cells[name]
+        if is_workbook:
+            values = notation.unswapped(grids.each(values, _from_serial), draft.mapping.get("swapped", ""))
+        vague = grids.where(values, cells.is_partial_day)
+        if vague.any() and not draft.dataset.columns[name].required:
             label = draft.dataset.columns[name].label.lower()
-            example = values[partial][0]
-            draft.notes.append(f"The {label} is left empty in {partial.sum():,} row(s) where it is partial: {example}.")
-            values = np.where(partial, "", values)
+            example = values[vague][0]
+            draft.notes.append(f"The {label} is left empty in {vague.sum():,} row(s) where it is partial: {example}.")
+            values = np.where(vague, "", values)
         draft.cells[name] = values
     order = draft.mapping.get("date_order") or _order_in_titles([draft.columns.get(name, "") for name in names])
     draft.cells.update(zip(names, notation.dates([draft.cells[name] for name in names], order), strict=True))

@@ -21,8 +21,8 @@ from apps.records.problems import Problem, problem
 from apps.records.sheet import Mask, Values, distinct
 from apps.records.store import Stored
 
-#: How R, SAS, pandas, databases and spreadsheets write a missing value.
-MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", "."})
+#: How R, SAS, pandas, databases and people write a missing value.
+MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "<na>", ".", "-", "–", "—"})
 CODES_SHOWN = 50
 
 

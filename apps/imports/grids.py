@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
-from itertools import chain
+from itertools import accumulate, chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,10 @@ class Grid:
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     #: For a feed of changes, the same subjects' records as they stood before it.
     before: Grid | None = None
+    #: Those records again, with the items spoilt that the feed gives a value.
+    unsaid: Grid | None = None
+    #: For each title, the heading that spans it in the row above.
+    headings: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, records: Sequence[Mapping[str, str]], rows: Iterable[int], header: Iterable[str] = ()) -> Grid:
@@ -157,6 +161,8 @@ def find_header(records: Records, knows: Knows) -> tuple[int, int]:
     best = max(known, key=lambda at: known[at], default=0)
     if known.get(best, 0) < 2 or len(head[best]) * 4 < widest:
         best = next((at for at in known if len(head[at]) * 2 > widest), 0)
+    elif best + 1 in known and all(a == b for a, b in zip_longest(*records[best : best + 2], fillvalue="") if knows(a)):
+        best += 1  # a header of two rows, in which the plain titles are merged down
     return best, known.get(best, 0)
 
 
@@ -166,7 +172,12 @@ def from_records(records: Records, knows: Knows) -> Grid:
     header = [title.strip() for title in records[start]] if records else []
     body, width = records[start + 1 :], len(header)
     limits.check_shape(len(body), width)
+    above = [cell.strip() for cell in records[start - 1]] if start else []
+    spans = (above + [""] * width)[:width]
+    headings: list[str] = list(accumulate(spans, lambda left, own: own or left))
+    header = _told_apart(header, headings)
     grid = Grid(header, [], np.arange(start + 2, start + 2 + len(body)), start + 1)
+    grid.headings = dict(zip(header, headings, strict=True))
     used = np.ones(len(body), dtype=bool)
     for at in np.flatnonzero(np.fromiter(map(len, body), np.intp, len(body)) != width):
         record = body[at]
@@ -186,6 +197,14 @@ def from_records(records: Records, knows: Knows) -> Grid:
     kept = [at for at, title in enumerate(header) if title or any(table[:, at])]
     grid.header, grid.columns = [header[at] or f"Column {at + 1}" for at in kept], [table[:, at] for at in kept]
     return grid
+
+
+def _told_apart(header: list[str], headings: list[str]) -> list[str]:
+    """A title that recurs under several headings takes its own: Left Hippocampus, Left Amygdala."""
+    times = Counter(title for title, _ in set(zip(header, headings, strict=True)) if title)
+    return [
+        f"{title} {over}".strip() if times[title] > 1 else title for title, over in zip(header, headings, strict=True)
+    ]
 
 
 def _drop_filler(grid: Grid, body: Records, first: Values, used: Mask) -> None:

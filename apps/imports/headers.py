@@ -62,6 +62,16 @@ SYNONYMS = {
     "subjects": {"diagnosis": "baseline diagnosis", "age": "age years, age at baseline, baseline age"},
     "outcomes": {"month": "months, visit month", "measure": "instrument, outcome", "value": "result"},
 }
+#: Usual words for a column's codes, by their letters and digits.
+CODES = {
+    ("reads", "role"): dict.fromkeys(("central", "independent", "bicr"), "primary")
+    | dict.fromkeys(("local", "investigator"), "site")
+    | {"adjudication": "adjudicator"},
+    ("adjudications", "chosen"): {"neither": "", "none": ""},
+    ("milestones", "event"): {"fpi": "first_patient_in", "fsi": "first_patient_in", "dbl": "database_lock"},
+    ("exams", "quality"): {"passed": "pass", "notevaluable": "non-evaluable", "pending": ""},
+    ("volumes", "qc"): {"passed": "pass", "failed": "fail"},
+}
 #: What a title may add without changing its meaning. “Age (months)” is not an age in years.
 _ASIDE = re.compile(
     r"\s*[(\[](mm|years?|t|tesla|y(es)?/no?|required|optional|[dmy]{1,4}([-./ ][dmyon]{1,4}){2})[)\]]$", re.I

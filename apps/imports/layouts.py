@@ -30,6 +30,12 @@ def _redcap(draft: Draft) -> None:
 
 def _odm(draft: Draft) -> None:
     _join_forms(draft, draft.theirs("FormOID"), draft.theirs("visit"), set(odm.PLACE))
+    for title in [*draft.columns.values(), *draft.wide]:
+        if title + odm.UNIT in set(draft.grid.header) - draft.used:
+            units = sorted(set(draft.theirs(title + odm.UNIT)) - {""})
+            if len(units) > 1:
+                advice = f"Map “{title}{odm.UNIT}” to the unit" if "unit" in draft.dataset.columns else "Send it in one"
+                draft.block(f"“{title}” comes in several units: {', '.join(units[:10])}. {advice}.", title)
 
 
 def _join_forms(draft: Draft, form: Values, event: Values, place: set[str]) -> None:
@@ -38,12 +44,13 @@ def _join_forms(draft: Draft, form: Values, event: Values, place: set[str]) -> N
     measure = draft.shape.into if draft.shape else ""
     subject = draft.ours("subject")
     at_visit = "visit" in draft.dataset.columns or "month" in draft.dataset.columns
+    is_per_subject = draft.dataset.key == ["subject"]
     own = dict(draft.cells)
     for name in set(items) - {measure}:
         values = own[name]
         given = values != ""
         # An empty item on its own form is empty. Only a form that lacks the item borrows it.
-        lacking = ~pd.Series(form).isin(form[given]).to_numpy()
+        lacking = ~given if is_per_subject else ~pd.Series(form).isin(form[given]).to_numpy()
         if given.any() and lacking.any():
             # A form that names its modality or reader speaks for that one alone.
             named = [own[key] for key in draft.dataset.key if key in items and key != name and own[key][given].any()]

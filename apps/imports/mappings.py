@@ -12,7 +12,14 @@ from apps.records.problems import Rejected, problem
 Mapping = dict[str, Any]
 MAX_LENGTH = 500_000
 #: The answers to a file's questions, with those allowed where they are fixed.
-ANSWERS = {"sheet": (), "study": (), "date_order": ("dmy", "mdy"), "decimal": (".", ","), "nodes": ("none",)}
+ANSWERS = {
+    "sheet": (),
+    "study": (),
+    "date_order": ("dmy", "mdy"),
+    "decimal": (".", ","),
+    "swapped": ("yes", "no"),
+    "nodes": ("none", "unknown"),
+}
 PARTS = ("columns", "constants", "codes", "wide", *ANSWERS)
 
 

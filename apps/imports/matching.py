@@ -8,7 +8,7 @@ from apps.imports import grids, headers
 from apps.imports.drafts import Draft
 from apps.imports.grids import Knows, plain
 from apps.imports.mappings import Mapping
-from apps.imports.registry import ANY, Layout, registered
+from apps.imports.registry import ANY, Layout, Shape, registered
 from apps.records.datasets import Dataset
 
 
@@ -19,15 +19,16 @@ def knows(dataset: Dataset, mapping: Mapping) -> Knows:
     return cache(lambda title: plain(title) in titles or (headers.meaning(title, dataset) or (0, ""))[1])
 
 
-def layout_of(header: list[str]) -> Layout | None:
+def layout_of(header: list[str], dataset: Dataset) -> Layout | None:
+    """An RS that was merged with DM has the columns of both, so the dataset's own layouts come first."""
     titles = set(map(plain, header))
     fitting = [layout for layout in registered().layouts if titles.issuperset(map(plain, layout.signature))]
-    return max(fitting, key=lambda layout: len(layout.signature), default=None)
+    return max(fitting, key=lambda layout: (layout.dataset == dataset.name, len(layout.signature)), default=None)
 
 
 def match(draft: Draft) -> None:
     """The mapping comes first, then the layout's own columns, then names and synonyms."""
-    dataset, layout = draft.dataset, layout_of(draft.grid.header)
+    dataset, layout = draft.dataset, layout_of(draft.grid.header, draft.dataset)
     if layout and layout.dataset not in (ANY, dataset.name):
         if not draft.mapping.get("columns"):
             advice = layout.advice or f"Import it as {layout.dataset}."
@@ -49,11 +50,22 @@ def match(draft: Draft) -> None:
         _match_names(draft)
     shape = draft.shape
     if shape and not draft.wide and not draft.is_mapped(shape.into) and (not layout or layout.is_open):
-        free = [title for title in draft.grid.header if title not in draft.used]
-        for title, fixed in ({} if shape.into in draft.cells else shape.detect(draft, free)).items():
-            _spread(draft, draft.position(title), fixed)
+        _detect_wide(draft, shape)
     for name, value in draft.constants.items():
         draft.cells[name] = grids.same(value, len(draft))
+
+
+def _detect_wide(draft: Draft, shape: Shape) -> None:
+    """A title such as “Response” is the value, unless it is also one of a wide table's."""
+    taken = draft.columns.get(shape.into)
+    if taken and (not shape.scope or shape.scope in draft.cells or draft.is_mapped(shape.scope)):
+        return
+    wide = shape.detect(draft, [title for title in draft.grid.header if title not in draft.used or title == taken])
+    if taken in wide:
+        del draft.columns[shape.into], draft.cells[shape.into]
+    if shape.into not in draft.cells:
+        for title, fixed in wide.items():
+            _spread(draft, draft.position(title), fixed)
 
 
 def missing(draft: Draft) -> list[str]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from apps.imports.grids import each
@@ -54,6 +53,28 @@ def dates(columns: Sequence[Values], order: str = "") -> list[Values]:
     return settled
 
 
+def unswapped(column: Values, answer: str) -> Values:
+    """Excel, set for the other order, makes 03/02/2026 the wrong date and leaves 13/02/2026 as text."""
+    found = distinct(column)[1]
+    typed = {cell: iso for cell in found if (iso := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)(T.*)?", cell))}
+    swaps = {cell: f"{iso[1]}-{iso[3]}-{iso[2]}" for cell, iso in typed.items() if iso[2] != iso[3]}
+    if answer == "no" or len(swaps) < (1 if answer else 3) or any(int(iso[3]) > 12 for iso in typed.values()):
+        return column
+    texts = {cell: len(ways) for cell in found if (ways := cells.day_readings(cell.strip()))}
+    if set(texts.values()) != {1}:
+        return column
+    if not answer:
+        cell = next(iter(swaps))
+        raise Ambiguous(
+            "swapped",
+            f"Dates such as “{next(iter(texts))}” are text, and no real date beside them is after the 12th. "
+            "Did Excel swap days and months when it opened this file?",
+            {"yes": f"Yes: {cell} should be {swaps[cell]}", "no": f"No: {cell} is right"},
+            cell,
+        )
+    return each(column, _replacing(swaps))
+
+
 def numbers(columns: Sequence[Values], mark: str = "", point_is_decimal: bool = True) -> list[Values]:
     """The columns with their ambiguous numbers written plainly."""
     joined = ["\n" + "\n".join(column) + "\n" for column in columns]
@@ -101,8 +122,4 @@ def _plainly(mark: str, cell: str) -> str:
 
 
 def _replacing(replacements: dict[str, str]) -> Callable[[str], str]:
-    return partial(_replace, replacements)
-
-
-def _replace(replacements: dict[str, str], cell: str) -> str:
-    return replacements.get(cell) or replacements.get(cell.strip(), cell)
+    return lambda cell: replacements.get(cell) or replacements.get(cell.strip(), cell)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import lru_cache
 from xml.parsers.expat import ExpatError
 
@@ -18,6 +21,8 @@ Attributes = dict[str, str]
 Key = tuple[str, str]
 #: The columns that say where a record sits. Its items follow them.
 PLACE = ["subject", "visit", "site", "StudyOID", "FormOID", "FormRepeatKey", "ItemGroupRepeatKey"]
+#: What an item's title adds for the column of its unit.
+UNIT = " unit"
 #: Each level's element, and the attributes that tell one from its siblings.
 _LEVELS = {
     "SubjectData": (1, "SubjectKey", ""),
@@ -48,16 +53,51 @@ def open_odm(content: bytes, earlier: Callable[[], Iterable[bytes]]) -> File:
     if not feed.is_transactional:
         return File.of("odm", "CDISC ODM snapshot", feed.grid(feed.touched))
     # A change to one item means something only beside the rest of its record, which earlier files gave.
-    touched, past = feed.touched, Feed()
-    for file in earlier():
-        past.replay(file, only=touched)
+    touched, files = feed.touched, [*earlier(), content]
+    order = _in_order_made(files)
+    past = Feed()
+    for at in order:
+        if at < len(files) - 1:
+            past.replay(files[at], only=touched)
     before = past.grid(touched)
-    if past.has_data:
+    _cross_out(past.root, feed.root)
+    unsaid = past.grid(touched)
+    if order[-1] < len(files) - 1:  # a late file, which must not overwrite what came after it
+        feed = Feed()
+        for at in order:
+            feed.replay(files[at], only=touched if at < len(files) - 1 else None)
+    elif past.has_data:
         feed = past
         feed.replay(content)
     grid = feed.grid(touched)
-    grid.before = before
+    grid.before, grid.unsaid = before, unsaid
     return File.of("odm", "CDISC ODM feed of changes", grid)
+
+
+def _in_order_made(files: list[bytes]) -> list[int]:
+    """A file that gives no time follows those sent before it."""
+    times = [datetime.min.replace(tzinfo=UTC)]
+    for content in files:
+        times.append(_made(content) or max(times))
+    return sorted(range(len(files)), key=lambda at: times[at + 1])
+
+
+def _made(content: bytes) -> datetime | None:
+    if b"AuditSubCategoryName" in content[:4096]:  # Rave dates a page of its audit trail by when it was fetched
+        found = re.search(rb">([^<]*)", content[content.rfind(b"<DateTimeStamp>") :])
+    else:
+        found = re.search(rb"""CreationDateTime=["']([^"']*)""", content[:4096])
+    with suppress(ValueError):
+        time = datetime.fromisoformat(found[1].decode() if found else "")
+        return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return None
+
+
+def _cross_out(past: Node, said: Node) -> None:
+    """Spoil the items to which a file gives a value, so that no row that holds one is taken for unchanged."""
+    for key in past.children.keys() & said.children.keys():
+        _cross_out(past.children[key], said.children[key])
+    past.items.update((oid, "(said anew)") for oid in said.items if oid != "site")
 
 
 @lru_cache(maxsize=256)
@@ -82,7 +122,7 @@ class Feed:
         self.touched, self._only = {}, only
         self._file += 1
         self._path = [self.root] * 5
-        self._study = self._parent_study = self._defining = self._code = ""
+        self._study = self._parent_study = self._defining = self._code = self._oid = ""
         self._depth = self._count = self._last_line = 0
         self._text: list[str] = []
         self._keep: tuple[dict[str, str], str] | None = None
@@ -110,6 +150,8 @@ class Feed:
             self._item(name, attributes)
         elif name in _LEVELS:
             self._enter(name, attributes)
+        elif name == "MeasurementUnitRef" and self._oid:
+            self._unit(attributes)
         elif name == "SiteRef":
             self._path[1].items["site"] = attributes.get("LocationOID", "")
         elif name == "ClinicalData":
@@ -118,6 +160,15 @@ class Feed:
             self._parent_study = self._parent_study or self._study
         else:
             self._define(name, attributes)
+
+    def _pass_over(self, tag: str, attributes: Attributes) -> None:
+        """In an earlier file, all that matters of another subject is which items there are."""
+        if "ItemOID" in attributes:
+            self.oids[attributes["ItemOID"]] = None
+        elif tag.endswith(("SubjectData", "ClinicalData")):
+            self._depth = 1
+            self._parser.StartElementHandler, self._parser.EndElementHandler = self._start, self._end
+            self._start(tag, attributes)
 
     def _end(self, tag: str) -> None:
         self._depth -= 1
@@ -156,12 +207,14 @@ class Feed:
         if level == 1:
             # OpenClinica files each site under an OID of its own.
             key = key[0], self._parent_study if "StudySubjectID" in own else self._study
+            if self._only is not None and key not in self._only:
+                self._parser.StartElementHandler, self._parser.EndElementHandler = self._pass_over, None
+                return
             self.touched[key] = line
         elif level == 3 and path[2] is self.root:  # REDCap has no events in a classic project
             path[2] = path[1].children.setdefault(("", "1"), Node(""))
         siblings = path[level - 1].children
-        removed = attributes.get("TransactionType") == "Remove" or own.get("Status") in ("removed", "auto-removed")
-        if removed or (level == 1 and self._only is not None and key not in self._only):
+        if attributes.get("TransactionType") == "Remove" or (own and _is_flagged_removed(name, own)):
             siblings.pop(key, None)
             node = Node("")
         # A snapshot gives the whole of a form, in place of what earlier files said.
@@ -177,13 +230,19 @@ class Feed:
 
     def _item(self, name: str, attributes: Attributes) -> None:
         oid, items = attributes.get("ItemOID", ""), self._path[4].items
-        self.oids[oid] = None
+        self.oids[oid], self._oid = None, oid
+        if "MeasurementUnitOID" in attributes:
+            self._unit(attributes)
         if attributes.get("TransactionType") == "Remove" or attributes.get("IsNull") == "Yes":
             items[oid] = ""
         elif "Value" in attributes:
             items[oid] = attributes["Value"]
         elif name not in ("ItemData", "ItemDataBase64Binary", "ItemDataHexBinary"):
             self._keep_text(items, oid)
+
+    def _unit(self, attributes: Attributes) -> None:
+        # Rave puts the version of the study's design in front.
+        self._path[4].items[self._oid + UNIT] = re.sub(r"^\d+\.", "", attributes.get("MeasurementUnitOID", ""))
 
     def grid(self, subjects: dict[Key, int]) -> Grid:
         records, rows = [], []
@@ -198,6 +257,12 @@ class Feed:
         grid = Grid.of(records, rows, [*PLACE, *self.oids])
         grid.labels = {oid: self._code_lists[codes] for oid, codes in self._coded.items()}
         return grid
+
+
+def _is_flagged_removed(name: str, own: Attributes) -> bool:
+    """OpenClinica exports what has been removed, and calls such a form invalid."""
+    status = own.get("Status", "").lower()
+    return own.get("Removed") == "Yes" or status.endswith("removed") or (name, status) == ("FormData", "invalid")
 
 
 def _visit(event: str, repeat: str) -> str:

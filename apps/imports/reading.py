@@ -93,10 +93,11 @@ class _Reader:
         lacking = matching.missing(draft)
         self._require(draft, lacking)
         withdraw = Table()
-        if grid.before is not None and not draft.blockers:
-            before = self._draft(grid.before)
+        if grid.before and grid.unsaid and not draft.blockers:
+            before, unsaid = self._draft(grid.before), self._draft(grid.unsaid)
             self._convert(before)
-            withdraw = changes.since(before, draft)
+            self._convert(unsaid)
+            withdraw = changes.since(before, unsaid, draft)
         stops = [*(doubt.problem for doubt in draft.questions), *draft.blockers]
         return Reading(
             table=Table(problems=stops) if stops else Table(draft.cells, draft.rows, grid.problems),  # type: ignore[arg-type]

@@ -46,20 +46,23 @@ def _read(read: Callable[..., Any], content: bytes) -> Packed:
     _, about = read(io.BytesIO(content), metadataonly=True, output_format="dict")
     count = _observations(content, about) if content.startswith(XPT) else about.number_rows or 0
     limits.check_shape(count, about.number_columns)
-    columns, _ = read(io.BytesIO(content), output_format="dict")
+    columns, about = read(io.BytesIO(content), output_format="dict")
     packed = {}
     for name, values in columns.items():
         codes, uniques = distinct(objects(values))
-        packed[name] = codes.astype(np.int32), [*grids.texts(uniques), ""]
+        cells = grids.texts(uniques)
+        if padded := re.fullmatch(r"Z(\d\d?)\.?0?", about.original_variable_types.get(name) or ""):  # Z3. shows 007
+            cells = [cell.zfill(int(padded[1])) if cell.isdigit() else cell for cell in cells]
+        packed[name] = codes.astype(np.int32), [*cells, ""]
     return packed
 
 
 def _observations(content: bytes, about: Any) -> int:
-    """A transport file doesn't count its rows, but only blanks may follow the last whole one."""
-    found = re.search(rb"HEADER RECORD\*{7}OBS", content)
+    """Only blanks may follow the last whole row. Version 8 may also declare how many there are."""
+    found = re.search(rb"HEADER RECORD\*{7}OBS(?:V[89] +HEADER RECORD!{7} *(\d{1,15}) )?", content)
     assert found
     count, rest = divmod(len(content) - found.start() - _CARD, sum(about.variable_storage_width.values()))
-    if rest >= _CARD or content[len(content) - rest :].strip(b" \0"):
+    if count < int(found[1] or 0) or rest >= _CARD or content[len(content) - rest :].strip(b" \0"):
         raise limits.refusal(_DAMAGED)
     return count
 

@@ -50,8 +50,8 @@ def _sas(write, table, **options):
         return Path(folder, "table").read_bytes()
 
 
-def xpt(table, version=8):
-    return _sas(pyreadstat.write_xport, table, file_format_version=version)
+def xpt(table, version=8, **options):
+    return _sas(pyreadstat.write_xport, table, file_format_version=version, **options)
 
 
 def sas7bdat(table):

@@ -97,3 +97,48 @@ def test_redcap_events_and_repeating_instruments(load):
         ("1", "week_6_arm_1", "SD", date(2026, 2, 3)),
     ]
     assert load(text, "subject age", "subjects") == [("1", 61)]
+
+
+def test_redcap_gives_a_subjects_items_at_several_events(load):
+    text = "pid,redcap_event_name,age,diagnosis\n1,screen_arm_1,70,\n1,base_arm_1,,MCI\n1,m6_arm_1,,\n"
+    assert load(text, "subject age diagnosis", "subjects") == [("1", 70, "MCI")]
+
+
+def test_a_query_or_an_unmapped_item_undoes_no_correction(trial, feed):
+    feed(odm(record("01", WHO="A", RESP="PR"), record("02", WHO="A", RESP="SD")))
+    key = {"visit": "WEEK6", "endpoint": "response", "reader": "A"}
+    trial.write("reads", [key | {"subject": "01", "value": "CR"}], [key | {"subject": "02"}], reason="By hand")
+    query = record("01", RESP="").replace('Value=""', 'TransactionType="Upsert"')
+    assert feed(odm(query, record("02", NOTE="seen"))) == [("01", "A", "CR")]
+    assert feed(odm(record("01", RESP="PR"))) == [("01", "A", "PR")]
+
+
+@pytest.mark.parametrize("is_audit_trail", [False, True])
+def test_a_late_feed_takes_its_place_in_time(feed, is_audit_trail):
+    def made(day, *records):
+        if not is_audit_trail:
+            return odm(*records).replace(b"FileType", b'CreationDateTime="2026-02-0%dT10:00:00" FileType' % day)
+        stamp = f"<AuditRecord><DateTimeStamp>2026-02-0{day}T10:00:00</DateTimeStamp></AuditRecord>"
+        return odm(*records, stamp).replace(b"StudyOID", b'x:AuditSubCategoryName="Entered" StudyOID')
+
+    feed(made(1, record("09", WHO="A", RESP="NE"), record("01", WHO="A", RESP="PR")))
+    feed(made(3, record("01", RESP="PD")))
+    late = made(2, record("01", RESP="SD"), record("01", 2, WHO="B", RESP="CR"))
+    assert feed(late) == [("01", "A", "PD"), ("01", "B", "CR"), ("09", "A", "NE")]
+    assert feed(made(4, record("01", WHO="C")))[:2] == [("01", "B", "CR"), ("01", "C", "PD")]
+
+
+def test_what_openclinica_flags_as_removed_is_not_read(feed):
+    line = record("02", WHO="A", RESP="PR").replace("<ItemGroupData", '<ItemGroupData x:Removed="Yes"')
+    form = record("03", WHO="A", RESP="PR").replace("<FormData", '<FormData x:Status="invalid"')
+    assert feed(odm(record("01", WHO="A", RESP="SD"), line, form, kind="Snapshot")) == [("01", "A", "SD")]
+
+
+def test_an_item_in_two_units_is_refused(send):
+    def sized(subject, unit):
+        item = f'<ItemData ItemOID="RESP" Value="2"><MeasurementUnitRef MeasurementUnitOID="{unit}"/></ItemData>'
+        return record(subject, WHO="A").replace("</ItemGroupData>", f"{item}</ItemGroupData>")
+
+    mapping = MAPPING | {"constants": {"endpoint": "size"}}
+    assert "several units: cm, mm" in send(odm(sized("01", "mm"), sized("02", "cm")), mapping=mapping)["said"]
+    assert send(odm(sized("01", "16.mm"), sized("02", "23.mm")), mapping=mapping)["added"] == 2

@@ -133,6 +133,7 @@ def test_a_sum_takes_a_nodes_short_axis_and_only_whole_sets_of_targets(load):
 def test_nodes_come_from_tu_or_from_the_user(send, load):
     both = tr(("T1", "LDIAM", 20), ("T1", "LPERP", 10), ("T2", "LDIAM", 30), ("T2", "LPERP", 16))
     assert "zip with its TU" in send(both)["said"]
+    assert load(both, "endpoint", mapping={"nodes": "unknown"}) == ["LDIAM"] * 2
     tu = "USUBJID,TUTESTCD,TULNKID,TULOC\n01,TUMIDENT,T1,LIVER\n01,TUMIDENT,T2,AXILLARY LYMPH NODE\n"
     assert sums(load, making.zipped({"tr.csv": both, "tu.csv": tu})) == [("BASE", "36")]
     assert sums(load, both, mapping={"nodes": "none"}, reason="No nodes") == [("BASE", "50")]
@@ -144,6 +145,25 @@ def test_the_offered_endpoint_takes_the_sums(trial, load):
     [offer] = reading.read("tr", file, DATASETS["reads"], {}, trial.access()).understood["missing_endpoints"]
     trial.write("endpoints", [{"key": offer["key"], "preset": offer["preset"]}])
     assert sums(load, file) == [("BASE", "20")]
+
+
+def test_sizes_are_settled_before_they_are_converted_and_summed(load):
+    file = tr(
+        ("T1", "LDIAM", "2,325", {"TRSTRESU": "cm", "TRSTRESN": ""}),
+        ("T2", "LDIAM", "10,5", {"TRSTRESN": ""}),
+        ("T3", "LDIAM", "TOO SMALL TO MEASURE", {"TRSTRESN": 5}),
+    )
+    assert sums(load, file) == [("BASE", "38.75")]
+
+
+def test_rs_merged_with_dm_is_still_rs(load):
+    assert load(rs({"DOMAIN": "RS", "SUBJID": "1", "SITEID": "7", "SEX": "F"}), "value") == ["PR"]
+
+
+def test_a_correction_of_one_lesion_is_not_the_sum(load):
+    assert sums(load, tr(("T1", "LDIAM", 20), ("T2", "LDIAM", 30))) == [("BASE", "50")]
+    assert sums(load, tr(("T1", "LDIAM", 9, {"VISIT": "LATER"}))) == [("BASE", "50")]
+    assert sums(load, tr(("T1", "LDIAM", 21)), reason="Measured again") == [("BASE", "50")]
 
 
 def test_a_files_own_sum_stands(load):

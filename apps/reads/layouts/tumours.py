@@ -4,11 +4,12 @@ import math
 import re
 from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
-from apps.imports import grids
-from apps.imports.drafts import Draft, filled
+from apps.imports import grids, notation
+from apps.imports.drafts import Draft, filled, parses
 from apps.imports.grids import plain
 from apps.imports.notation import Ambiguous
 from apps.reads.layouts import sdtm
@@ -26,6 +27,7 @@ def convert(draft: Draft) -> None:
     sdtm.prepare(draft, "TR")
     if "value" not in draft.cells or "endpoint" not in draft.cells:
         return
+    _settle_sizes(draft)
     in_cm = grids.where(
         draft.theirs("TRSTRESU" if "STRES" in draft.columns.get("value", "").upper() else "TRORRESU"), _is_cm
     )
@@ -38,6 +40,17 @@ def convert(draft: Draft) -> None:
     if not draft.is_mapped("endpoint") and not (draft.theirs("TRTESTCD") == SUM).any():
         _add_sums(draft)
     sdtm.match_endpoints(draft, [draft.theirs("TRCAT")])
+
+
+def _settle_sizes(draft: Draft) -> None:
+    """Before any arithmetic: 2,325 needs its column, and “TOO SMALL TO MEASURE” has its number in TRSTRESN."""
+    given, number = draft.cells["value"], draft.theirs("TRSTRESN")
+    if not draft.is_mapped("value") and number.any():
+        given = np.where((number != "") & ~grids.where(given, partial(parses, cells.number)), number, given)
+    [sizes] = notation.numbers([given], draft.mapping.get("decimal", ""), draft.grid.point_is_decimal)
+    settled = sizes != given
+    draft.cells["value"] = given.copy()
+    draft.cells["value"][settled] = [_written(_size(cell)) for cell in sizes[settled]]
 
 
 def _is_cm(unit: str) -> bool:
@@ -81,7 +94,7 @@ def _add_sums(draft: Draft) -> None:
     draft.cells["value"][count:] = list(map(_written, whole.values()))
     draft.notes.append(
         f"Derived {len(whole):,} sums of target diameters, with the short axis for lymph nodes. They count as rows. "
-        f"{len(sums) - len(whole):,} assessments have none, because a target lesion wasn't measured exactly once."
+        f"{len(sums) - len(whole):,} assessments have none, because a target lesion lacks one diameter that counts."
     )
 
 
@@ -103,17 +116,19 @@ def _counted(draft: Draft, test: Values, link: Values, target: Mask) -> Mask:
     place = np.where(place == "", grids.combined(lambda *own: _place(places, *own), *owner), place)
     # A file that gives a short axis for only some lesions has marked its nodes.
     marked = (target & ~axis).any() and axis.any()
-    if not marked and (target & long & short & (place == "")).any() and draft.mapping.get("nodes") != "none":
+    unsure, answer = target & long & short & (place == "") & (not marked), draft.mapping.get("nodes")
+    if unsure.any() and not answer:
         raise Ambiguous(
             "nodes",
             "The sum of diameters takes a lymph node's short axis, and this TR gives both axes without saying which "
-            "lesions are nodes. Upload it in one zip with its TU. Or is none of them a node?",
-            {"none": "No target lesion is a lymph node"},
+            "lesions are nodes. Upload it in one zip with its TU. Without one, what is known?",
+            {"none": "No target lesion is a lymph node", "unknown": "Load the diameters without those sums"},
         )
     node = np.where(place == "", axis if marked else ~long, grids.where(place, _is_node))
     diameter = np.isin(lesion, lesion[target & (test == "DIAMETER")])
     by_short = np.where(axis, "SAXIS", "LPERP")
-    return test == np.where(diameter, "DIAMETER", np.where(node & short, by_short, "LDIAM"))
+    counted = test == np.where(diameter, "DIAMETER", np.where(node & short, by_short, "LDIAM"))
+    return counted & ~unsure if answer == "unknown" else counted
 
 
 def _is_node(place: str) -> bool:
@@ -146,11 +161,14 @@ def _sums(draft: Draft, rows: np.ndarray, counted: Mask, link: Values) -> dict[i
     reader = grids.groups(draft.ours("subject"), draft.ours("reader"), draft.ours("role"), draft.theirs("TRCAT"))
     assessment = grids.groups(reader, grids.each(draft.ours("visit"), cells.fold))
     sizes, origins = grids.each(draft.cells["value"], _size), grids.each(link, _origins)
+    subjects, names, elsewhere = draft.ours("subject"), draft.ours("reader"), _stored_targets(draft)
     followed: dict[int, set[str]] = defaultdict(set)
     first: dict[int, int] = {}
     measured: dict[int, dict[str, float]] = defaultdict(dict)
     covered: dict[int, set[str]] = defaultdict(set)
     for at, who, when in zip(rows.tolist(), reader[rows].tolist(), assessment[rows].tolist(), strict=True):
+        if who not in followed:
+            followed[who] |= elsewhere[subjects[at].strip(), names[at][:30]]
         followed[who] |= origins[at]
         first.setdefault(when, at)
         if counted[at]:
@@ -161,6 +179,18 @@ def _sums(draft: Draft, rows: np.ndarray, counted: Mask, link: Values) -> dict[i
         at: sum(measured[when].values()) if covered[when] == followed[reader[at]] else math.nan
         for when, at in first.items()
     }
+
+
+def _stored_targets(draft: Draft) -> dict[tuple[str, str], set[str]]:
+    """By subject and reader, the stored targets that the file lacks, as one that corrects a single lesion does."""
+    stored = draft.stored.query("reads").exclude(lesion="").values_list("subject", "lesion").distinct()
+    given = zip(grids.each(draft.ours("subject"), str.strip), draft.ours("lesion"), strict=True)
+    targets: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for subject, lesion in set(stored).difference(given):
+        link, _, name = lesion.partition(" (")
+        if _is_target("", link):
+            targets[subject, name[:-1]] |= _origins(link)
+    return targets
 
 
 def _origins(link: str) -> frozenset[str]:

@@ -1,6 +1,8 @@
 """Reads' values by endpoint: their codes, their missing marks, and the endpoints that the study lacks."""
 
+import re
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -16,6 +18,8 @@ from apps.records.sheet import Values, distinct
 
 #: The share of a test's values that a preset must know, to be offered for it.
 _FITTING = 0.9
+#: “PR - Partial response” or “Stable disease (SD)”.
+_CODE_AND_NAME = re.compile(r"(.+?)(?: [-–] |[:=(])(.+?)\)?")
 
 
 def finish(draft: Draft) -> None:
@@ -52,6 +56,14 @@ def _own_codes(draft: Draft, key: str) -> dict[str, str]:
 
 def _value(spec: Spec, codes: dict[str, str], cell: str) -> str:
     cell = recoded(codes, cell) if codes else cell
+    if (
+        not spec.is_continuous
+        and not parses(spec.parse, cell)
+        and (both := _CODE_AND_NAME.fullmatch(cell[:200].strip()))
+    ):
+        with suppress(ValueError):
+            if spec.parse(both[1].strip()) == spec.parse(both[2].strip()):
+                return both[1]
     return cell if filled(cell) or parses(spec.parse, cell) else ""
 
 

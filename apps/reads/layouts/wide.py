@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from apps.imports import headers
 from apps.imports.drafts import Draft
 from apps.imports.grids import plain
 from apps.imports.registry import Wide
@@ -38,12 +39,20 @@ def detect(draft: Draft, titles: list[str]) -> Wide:
         # The shortest remainder first: “Reader 1 RECIST” is not reader “Reader” on “1 RECIST”.
         for name, rest in sorted(found, key=lambda split: (plain(split[1]) not in endpoints, len(split[1]))):
             if plain(rest) in endpoints or readers_of[plain(rest)] > 1:
-                has_endpoint = "endpoint" in draft.cells or "endpoint" in draft.constants
-                wide[title] = {"reader": name} | (
-                    {} if has_endpoint else {"endpoint": endpoints.get(plain(rest), rest)}
-                )
+                wide[title] = {"reader": name, "endpoint": endpoints.get(plain(rest), rest)}
                 break
+    if "endpoint" in draft.cells or "endpoint" in draft.constants:
+        wide = _of_one_measure(draft, wide)
     return wide or alone
+
+
+def _of_one_measure(draft: Draft, wide: Wide) -> Wide:
+    """The endpoint is given, so of “R1 size”, “R1 confidence” and “R1 date”, one at most holds its values."""
+    meant = {plain(own["endpoint"]): headers.meaning(own["endpoint"], draft.dataset) for own in wide.values()}
+    fitting = meant.keys() & {plain(draft.constants.get("endpoint", ""))} or {
+        rest for rest, column in meant.items() if (column[1] == "value" if column else not rest.endswith("date"))
+    }
+    return {title: {"reader": own["reader"]} for title, own in wide.items() if {plain(own["endpoint"])} == fitting}
 
 
 def _splits(title: str) -> Iterator[tuple[str, str]]:

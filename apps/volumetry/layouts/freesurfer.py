@@ -10,7 +10,8 @@ from apps.records.sheet import objects
 from apps.volumetry.layouts import scans
 from apps.volumetry.layouts.wide import structure
 
-MEMBER = re.compile(r"(?<![a-z])aseg[^/]*\.stats$", re.IGNORECASE)
+#: Not aseg+DKT.stats or aseg.presurf.hypos.stats, which FastSurfer puts beside it.
+MEMBER = re.compile(r"(?<![a-z])aseg(?!\+|\.presurf)[^/]*\.stats$", re.IGNORECASE)
 CORNER = "Measure:volume"
 METHOD = "FreeSurfer"
 _LARGEST = 2**20

@@ -41,6 +41,10 @@ def structure(title: str) -> dict[str, str]:
 def detect(draft: Draft, titles: list[str]) -> Wide:
     """A title must name a side or a known structure, so that a column such as “Left handed” stays out."""
     named = {title: structure(title) for title in titles}
+    for title, fixed in named.items():
+        if fixed.keys() == {"side"} and not (draft.is_mapped("structure") or "structure" in draft.cells):
+            over = structure(draft.grid.headings.get(title, "")).get("structure", "")
+            fixed.update({"structure": over} if over in anatomy.USUAL else {})
     wide = {}
     for title, fixed in named.items():
         is_known = fixed.get("structure") in anatomy.USUAL
