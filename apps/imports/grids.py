@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
-from itertools import accumulate, chain, zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -173,8 +173,9 @@ def from_records(records: Records, knows: Knows) -> Grid:
     body, width = records[start + 1 :], len(header)
     limits.check_shape(len(body), width)
     above = [cell.strip() for cell in records[start - 1]] if start else []
-    spans = (above + [""] * width)[:width]
-    headings: list[str] = list(accumulate(spans, lambda left, own: own or left))
+    headings = (above + [""] * width)[:width]
+    for at in range(1, width):
+        headings[at] = headings[at] or headings[at - 1]
     header = _told_apart(header, headings)
     grid = Grid(header, [], np.arange(start + 2, start + 2 + len(body)), start + 1)
     grid.headings = dict(zip(header, headings, strict=True))
