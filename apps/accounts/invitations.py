@@ -31,10 +31,10 @@ def invite(
     all_studies: bool = True,
     study_ids: Iterable[int] = (),
 ) -> str:
-    """Return the link's path. A site administrator may only give an organization its first admin."""
-    founding = actor.is_site_admin and role == Role.ADMIN and not members.has_admin(organization)
+    """Return the link's path. A site administrator may only give an empty organization its first admin."""
+    founding = actor.is_site_admin and role == Role.ADMIN and not organization.members.exists()
     if not founding and administered_by(actor) != organization:
-        raise PermissionDenied("That organization has an admin, who invites its members.")
+        raise PermissionDenied("That organization is in use. Its own admins invite its members.")
     email = email.strip().lower()
     if organization.members.filter(email=email).exists():
         raise ValidationError(f"{email} already has an account in {organization}.")
@@ -68,7 +68,7 @@ def find(secret: str) -> Invitation | None:
     invitation = invitations.filter(unexpired(), digest=digest(secret)).first()
     if invitation and invitation.organization and invitation.invited_by:
         from_outside = invitation.invited_by.organization != invitation.organization
-        if from_outside and members.has_admin(invitation.organization):
+        if from_outside and invitation.organization.members.exists():
             return None  # the site administrator's spare link must not open an organization that is now in use
     return invitation
 

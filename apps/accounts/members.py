@@ -52,20 +52,17 @@ def change_member(*, actor: User, member: User, role: str, all_studies: bool, is
     changes = {"role": role, "all_studies": all_studies, "is_active": is_active}
     if not User.objects.filter(pk=member.pk).exclude(**changes).update(**changes):
         return
-    if not has_admin(organization):
+    if not organization.members.filter(role=Role.ADMIN, is_active=True).exists():
         raise ValidationError("An organization needs an admin. Make someone else one first.")
     if not is_active:
         member.tokens.all().delete()
         User.objects.filter(pk=member.pk).update(removals=F("removals") + 1)
-    if not is_active or role != Role.ADMIN:
+        Invitation.objects.filter(invited_by=member).delete()
+    elif role != Role.ADMIN:
         Invitation.objects.filter(invited_by=member, organization=organization).delete()
     reach = "all studies" if all_studies else "listed studies"
     summary = f"Made {member} {role} on {reach}" if is_active else f"Removed {member}"
     audit.record(actor, "member.changed" if is_active else "member.removed", summary, organization=organization)
-
-
-def has_admin(organization: Organization) -> bool:
-    return organization.members.filter(role=Role.ADMIN, is_active=True).exists()
 
 
 def with_email(email: str) -> User:

@@ -26,9 +26,13 @@ def idle_timeout(get_response: View) -> View:
         polling = "HX-Request" in request.headers and request.method == "GET"
         if request.user.is_authenticated:
             seen = request.get_signed_cookie(cookie, "0", salt=request.session.session_key or "")
-            if time.time() - max(float(seen or 0), request.session.get(SIGNED_IN_AT, 0)) > settings.IDLE_SECONDS:
+            started = request.session.get(SIGNED_IN_AT, 0)
+            if time.time() - max(float(seen or 0), started) > settings.IDLE_SECONDS:
                 logout(request)
                 messages.info(request, f"You were signed out after {settings.IDLE_SECONDS // 60} idle minutes.")
+            elif time.time() - started > settings.SESSION_COOKIE_AGE:  # Django counts from the session's last write
+                logout(request)
+                messages.info(request, f"You were signed out after {settings.SESSION_COOKIE_AGE // 3600} hours.")
         if not request.user.is_authenticated:
             return HttpResponseClientRefresh() if polling else get_response(request)
         response = get_response(request)

@@ -105,6 +105,8 @@ class Token(models.Model):
     id = models.BigIntegerField(primary_key=True, default=random_id, editable=False)
     digest = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    #: Who was shown the secret, or None for the command line.
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     name = models.CharField(max_length=100)
     study_id = models.BigIntegerField(null=True)
     read_only = models.BooleanField(default=False)

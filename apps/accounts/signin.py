@@ -6,8 +6,8 @@ from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.models import Authenticator
-from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 
@@ -33,9 +33,13 @@ class Backend(AuthenticationBackend):
         return people.filter(pk=user_id).first()
 
 
+def second_factors() -> QuerySet[Authenticator]:
+    return Authenticator.objects.filter(type=Authenticator.Type.TOTP)
+
+
 def lacks_second_factor(user: User) -> bool:
     required = user.organization is not None and user.organization.requires_second_factor
-    return required and not is_mfa_enabled(user, [Authenticator.Type.TOTP])
+    return required and not second_factors().filter(user=user).exists()
 
 
 def set_password_url(user: User) -> str:

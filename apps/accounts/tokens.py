@@ -40,7 +40,13 @@ def add_token(
     secret = f"mp_{secrets.token_hex(32)}"
     expires_at = timezone.now() + timedelta(days) if days else None
     Token.objects.create(
-        digest=digest(secret), user=user, name=name, study_id=study_id, read_only=read_only, expires_at=expires_at
+        digest=digest(secret),
+        user=user,
+        created_by=actor,
+        name=name,
+        study_id=study_id,
+        read_only=read_only,
+        expires_at=expires_at,
     )
     audit.record(actor, "token.added", f"Created token “{name}” for {user}", organization=user.organization)
     return secret

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.accounts import invitations, members, organizations
+from apps.accounts import invitations, organizations
 from apps.accounts.forms import (
     FirstAdminForm,
     JoinForm,
@@ -80,8 +80,8 @@ def site(request: HttpRequest) -> HttpResponse:
                 organizations.set_partnership(actor=actor, first=organization, second=partner)
             messages.success(request, f"Added {organization}.")
             return redirect("site-organization", organization.pk)
-    admins = User.objects.filter(organization=OuterRef("pk"), role=Role.ADMIN, is_active=True)
-    listed = Organization.objects.annotate(has_admin=Exists(admins)).prefetch_related("partners")
+    accounts = User.objects.filter(organization=OuterRef("pk"))
+    listed = Organization.objects.annotate(in_use=Exists(accounts)).prefetch_related("partners")
     return render(request, "accounts/site.html", {"form": form, "organizations": listed})
 
 
@@ -106,7 +106,7 @@ def site_organization(request: HttpRequest, organization_id: int) -> HttpRespons
     context = {
         "organization": organization,
         "partners": partners,
-        "first_admin": None if members.has_admin(organization) else first_admin,
+        "first_admin": None if organization.members.exists() else first_admin,
     }
     return render(request, "accounts/site_organization.html", context)
 

@@ -43,6 +43,10 @@ class Access:
                 f"{self.study.manager} manages this study. Your editors can change it only when unblinded."
             )
 
+    def require_unblinder(self) -> None:
+        if not self.can_unblind:
+            raise PermissionDenied(f"Only an admin of {self.study.manager} can change who is blinded.")
+
     def require_unblinded(self) -> None:
         if not self.unblinded:
             raise PermissionDenied("You are blinded to this study's subjects, reads and readers.")
@@ -62,11 +66,23 @@ def visible_studies(user: User) -> QuerySet[Study]:
 def open_studies(user: User, studies: QuerySet[Study] | None = None) -> list[Access]:
     """Open all of the user's studies, or a narrowed `visible_studies(user)`, in one query."""
     studies = visible_studies(user) if studies is None else studies
-    granted = Exists(Unblinding.objects.filter(user=user, study=OuterRef("pk")))
     return [
         Access(user, study, study.granted or unblinded_by_default(user, study))
-        for study in studies.select_related("sponsor", "cro").annotate(granted=granted)
+        for study in studies.select_related("sponsor", "cro").annotate(granted=granted_to(user))
     ]
+
+
+def granted_to(user: User) -> Exists:
+    """An annotation for studies: whether the user was unblinded by name.
+
+    The admin who creates a service account's token holds it, so the token is unblinded only if they are too, or if
+    unblinding is theirs to decide.
+    """
+    grants = Unblinding.objects.filter(user=user, study=OuterRef("pk"))
+    if user.token and user.token.created_by_id not in (None, user.pk):
+        holders = Unblinding.objects.filter(user=user.token.created_by_id, study=OuterRef("study"))
+        grants = grants.filter(Exists(holders) | Q(study__manager=user.organization_id))
+    return Exists(grants)
 
 
 def unblinded_by_default(user: User, study: Study) -> bool:

@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from apps.accounts import audit
+from apps.accounts import audit, members
 from apps.accounts.models import Invitation, User
 from apps.accounts.permissions import administered_by
 from apps.studies.access import Access, visible_studies
@@ -26,6 +26,18 @@ def list_studies(*, actor: User, member: User, studies: Iterable[Study]) -> None
     for study in wanted ^ held:
         summary = f"Gave {member} access to {study}" if study in wanted else f"Took {study} off the list of {member}"
         audit.record(actor, "access.changed", summary, organization=organization, study_id=study.pk)
+
+
+@transaction.atomic
+def change_access(*, actor: User, member: User, studies: Iterable[Study], **standing: Any) -> None:
+    """Set a member's role and reach. An unblinding ends with the access, so that giving that back can't revive it."""
+    list_studies(actor=actor, member=member, studies=studies)
+    members.change_member(actor=actor, member=member, **standing)
+    member.refresh_from_db()
+    for grant in Unblinding.objects.filter(user=member).exclude(study__in=visible_studies(member)):
+        grant.delete()
+        summary = f"Ended the unblinding of {member} on {grant.study}: they lost access to it"
+        audit.record(actor, "person.blinded", summary, organization=actor.organization, study_id=grant.study_id)
 
 
 def list_invited_studies(invitation: Invitation, user: User, **kwargs: Any) -> None:
@@ -69,8 +81,7 @@ def set_open(*, access: Access, is_open: bool, reason: str) -> None:
 
 
 def _require_unblinder(access: Access, reason: str) -> None:
-    if not access.can_unblind:
-        raise PermissionDenied(f"Only an admin of {access.study.manager} can change who is blinded.")
+    access.require_unblinder()
     if not reason.strip():
         raise ValidationError({"reason": "Give a reason, for the audit trail."})
 

@@ -1,7 +1,6 @@
 """Pages about who can reach which study: an organization's people, API tokens, and a study's access."""
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -12,6 +11,7 @@ from apps.accounts import invitations, members, tokens
 from apps.accounts.forms import posted, refusals_on
 from apps.accounts.models import AuditEvent, Invitation, Token, unexpired
 from apps.accounts.permissions import administered_by, signed_in
+from apps.accounts.signin import second_factors
 from apps.accounts.views import show_invitation
 from apps.studies import grants
 from apps.studies.access import Access, study_view, unblinded_by_default, visible_studies
@@ -24,6 +24,9 @@ def people(request: HttpRequest) -> HttpResponse:
     context = {
         "organization": organization,
         "members": organization.members.order_by("-is_active", "is_service", "name", "email"),
+        "with_second_factor": set(
+            second_factors().filter(user__organization=organization).values_list("user", flat=True)
+        ),
         "invitations": Invitation.objects.filter(unexpired(), organization=organization).order_by("email"),
     }
     return render(request, "studies/people.html", context)
@@ -75,9 +78,8 @@ def member(request: HttpRequest, member_id: int) -> HttpResponse:
     }
     form = MemberForm(posted(request), actor, initial=initial)
     if form.is_valid():
-        with refusals_on(form), transaction.atomic():
-            grants.list_studies(actor=actor, member=account, studies=form.cleaned_data.pop("studies"))
-            members.change_member(actor=actor, member=account, **form.cleaned_data)
+        with refusals_on(form):
+            grants.change_access(actor=actor, member=account, **form.cleaned_data)
             messages.success(request, f"Saved {account}.")
             return redirect("portfolio" if account == actor else "people")
     return render(request, "form_page.html", {"form": form, "title": f"Access of {account}", "submit": "Save"})
@@ -90,9 +92,9 @@ def api_tokens(request: HttpRequest) -> HttpResponse:
         study = form.cleaned_data.pop("study")
         secret = tokens.add_token(actor=actor, study_id=study and study.pk, **form.cleaned_data)
         form = TokenForm(None, actor)
-    held = Token.objects.filter(user__in=tokens.accounts_of(actor)).select_related("user").order_by("-created_at")
+    held = Token.objects.filter(user__in=tokens.accounts_of(actor)).select_related("user", "created_by")
     codes = dict(visible_studies(actor).values_list("pk", "code"))
-    rows = [(token, codes.get(token.study_id or 0, "One study")) for token in held]
+    rows = [(token, codes.get(token.study_id or 0, "One study")) for token in held.order_by("-created_at")]
     return render(request, "studies/tokens.html", {"form": form, "secret": secret, "tokens": rows})
 
 
@@ -123,8 +125,7 @@ def study_access(request: HttpRequest, access: Access) -> HttpResponse:
 @study_view
 def blinding(request: HttpRequest, access: Access, member_id: int | None = None) -> HttpResponse:
     """Unblind one person or open the study, or take that back. The form says which, so a resend changes nothing."""
-    if not access.can_unblind:
-        raise PermissionDenied(f"Only an admin of {access.study.manager} can change who is blinded.")
+    access.require_unblinder()
     person = member_id and get_object_or_404(grants.people_of(access.study), pk=member_id)
     unblind = request.GET.get("to") != "blinded"
     form = ReasonForm(posted(request))
@@ -135,11 +136,16 @@ def blinding(request: HttpRequest, access: Access, member_id: int | None = None)
             grants.set_open(access=access, is_open=unblind, **form.cleaned_data)
         return redirect("study-access", access.study.pk)
     who = person or "everyone on this study"
+    lead = "They will see subjects, reads, readers' names and response distributions."
+    if person and person.is_service:
+        lead += f" Any admin of {person.organization} can create its tokens"
+        own = person.organization_id == access.study.manager_id
+        lead += "." if own else ", so a token stays blinded unless you also unblind the admin who created it."
     context = {
         "access": access,
         "form": form,
         "title": f"Unblind {who}" if unblind else f"Restore blinding for {person or 'this study'}",
-        "lead": "They will see subjects, reads, readers' names and response distributions." if unblind else "",
+        "lead": lead if unblind else "",
         "submit": "Unblind" if unblind else "Restore blinding",
     }
     return render(request, "form_page.html", context)

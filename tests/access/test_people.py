@@ -10,10 +10,10 @@ from django.test import Client
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from apps.accounts import invitations
+from apps.accounts import invitations, members, tokens
 from apps.accounts.models import AuditEvent, Invitation, Organization, Token, User
 from apps.studies.access import visible_studies
-from tests.cast import Trial, api, browser
+from tests.cast import Trial, api, browser, person
 
 PASSWORD = "a long enough phrase"
 JOINING = {"name": "New colleague", "password": PASSWORD, "password_again": PASSWORD}
@@ -138,3 +138,49 @@ def test_the_commands_lead_to_a_password_and_a_sign_in(db):
     form_url = client.get(urlsplit(printed.getvalue().strip()).path).url
     client.post(form_url, {"password1": PASSWORD, "password2": PASSWORD})
     assert client.post("/accounts/login/", {"login": "A@example.org", "password": PASSWORD}).url == "/"
+
+
+def test_a_site_administrator_cannot_join_an_organization_that_has_only_editors(cast):
+    person(cast.rival_sponsor, "editor")
+    reply = browser(cast.site_admin).post(f"/site/{cast.rival_sponsor.pk}/", {"email": "me@example.org"})
+    assert (reply.status_code, Invitation.objects.count()) == (403, 0)
+
+
+def unblind(trial, admin, *people):
+    for one in people:
+        browser(admin).post(f"{trial.url}access/{one.pk}/", {"reason": "Safety review"})
+
+
+def service_client(admin):
+    account = members.add_service_account(actor=admin, name="Feed", role="editor", all_studies=True)
+    secret = tokens.add_token(actor=admin, user=account, name="Feed")
+    return account, APIClient(headers={"Authorization": f"Bearer {secret}"})
+
+
+def test_a_blinded_admin_gains_nothing_through_an_unblinded_service_account(cast, trial):
+    account, client = service_client(cast.sponsor_admin)
+    statuses = []
+    for one in (account, cast.sponsor_admin):
+        unblind(trial, cast.cro_admin, one)
+        statuses.append(client.get(f"{trial.api_url}reads/").status_code)
+    assert statuses == [403, 200]
+
+
+def test_a_managing_sponsor_can_unblind_its_feed_alone(cast):
+    hosted = Trial(cast.sponsor_admin, cast.cro)
+    account, client = service_client(cast.sponsor_admin)
+    unblind(hosted, cast.sponsor_admin, account)
+    assert (client.get(f"{hosted.api_url}reads/").status_code, hosted.access().unblinded) == (200, False)
+
+
+@pytest.mark.parametrize("losing", ["is_active", "all_studies"])
+def test_an_unblinding_does_not_come_back_with_the_access(cast, trial, losing):
+    unblind(trial, cast.cro_admin, cast.sponsor_viewer)
+    admin, url = browser(cast.sponsor_admin), f"/people/{cast.sponsor_viewer.pk}/"
+    standing = {"role": "editor", "all_studies": "on", "is_active": "on"}
+    admin.post(url, standing)
+    assert trial.access(cast.sponsor_viewer).unblinded
+    admin.post(url, {**standing, losing: ""})
+    admin.post(url, standing)
+    assert not trial.access(cast.sponsor_viewer).unblinded
+    assert "person.blinded" in actions()

@@ -97,6 +97,13 @@ def test_an_idle_session_ends_and_polling_does_not_keep_it_alive(user, trial, mo
     assert statuses == [200, 200, 200, 302]
 
 
+def test_a_busy_session_ends_after_twelve_hours(user, settings, monkeypatch):
+    settings.IDLE_SECONDS = 24 * 3600
+    client, later = sign_in(user), time.time() + 12 * 3600 + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not is_in(client)
+
+
 def test_a_restored_member_does_not_get_an_old_session_back(cast, user):
     client = sign_in(user)
     for active in (False, True):
