@@ -174,8 +174,8 @@ def from_records(records: Records, knows: Knows) -> Grid:
     limits.check_shape(len(body), width)
     above = [cell.strip() for cell in records[start - 1]] if start else []
     headings = (above + [""] * width)[:width]
-    for at in range(1, width):
-        headings[at] = headings[at] or headings[at - 1]
+    for right in range(1, width):
+        headings[right] = headings[right] or headings[right - 1]
     header = _told_apart(header, headings)
     grid = Grid(header, [], np.arange(start + 2, start + 2 + len(body)), start + 1)
     grid.headings = dict(zip(header, headings, strict=True))

@@ -70,7 +70,7 @@ def declaring(size):
         (lambda: b"a," * 20_000 + b"\n1", "10,000 columns"),
         (lambda: b"a," * 9_000 + b"\n" + b"1\n" * 9_000, "40,000,000 cells"),
         (lambda: b"a" * 2**21, "not a text file"),
-        (lambda: MEGABYTE * 1_000, "unpacks to more"),
+        (lambda: MEGABYTE * 400, "unpacks to more"),
         (lambda: declaring(2**31), "unpacks to more"),
         (lambda: declaring(10), "damaged"),
         (lambda: b"<ODM>" + b"<a>" * 10**6, "nested"),
@@ -81,6 +81,7 @@ def declaring(size):
 )
 def test_a_file_past_a_limit_is_refused_under_a_cap_on_memory_and_time(monkeypatch, make, cause):
     monkeypatch.setattr(limits, "MAX_MEMORY", 300 * 2**20)
+    monkeypatch.setattr(limits, "MAX_MEMBER", 350 * 2**20)
     monkeypatch.setattr(limits, "MAX_SECONDS", 60)
     content = make()
     assert cause in isolated(lambda: refusal(content), "It went past a cap.")
