@@ -83,7 +83,10 @@ def _ordered_pairs(rows: list[Any]) -> Iterator[tuple[Any, Any]]:
             yield earlier, later
         elif later.event == Event.SIGNED and earlier.event in (Event.SIGNED, Event.SENT):
             numbers = version_number(earlier.version), version_number(later.version)
-            if numbers[0] and numbers[1] and numbers[0][0] < numbers[1][0]:
+            if not (numbers[0] and numbers[1]) or numbers[0] >= numbers[1]:
+                continue
+            # 1.05 may come before 1.1, so within one major version only x.0 is surely the first.
+            if numbers[0][0] < numbers[1][0] or not numbers[0][1]:
                 yield earlier, later
 
 

@@ -125,3 +125,10 @@ def test_the_timeline_takes_a_date_and_offers_the_next_step(empty_trial):
         "must be on or after"
         in empty_trial.browser.post(page, {"event": "charter_returned", "version": "0.1", "date": "1MAY08"}).text
     )
+
+
+def test_a_revision_cannot_be_signed_before_the_version_that_it_revises(trial):
+    signed = [{"event": "charter_signed", "version": v, "date": d} for v, d in (("1", "1MAR24"), ("1.1", "1FEB24"))]
+    with pytest.raises(Rejected) as refused:
+        trial.write("milestones", signed)
+    assert [(found.row, found.column) for found in refused.value.problems] == [(2, "date")]
