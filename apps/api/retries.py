@@ -1,7 +1,7 @@
 """Makes a write safe to send twice, however late the second copy arrives."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
@@ -9,7 +9,8 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.request import Request
 
 from apps.api.models import Receipt
-from apps.records.ingest import accept, apply, locked
+from apps.records.conflicts import refuse_replay
+from apps.records.ingest import accept, apply, locked, renewed
 from apps.records.planning import Plan, Write, plan
 from apps.records.problems import Conflict, Rejected, problem
 from apps.studies.access import Access
@@ -52,19 +53,22 @@ def write_once(request: Request, write: Write, *, dry_run: bool = False) -> dict
     """Ingest the write, and return its counts.
 
     A retry with a key gets the first answer. With no key there is no telling a retry from a wish to go back, so the
-    same body is planned again, and refused if it would change a row that was written after it first came.
+    same body is planned again, and refused if it would undo a change made since it first came.
     """
     attempt = Attempt.of(request, write.access, request.parser_context.get("body", b""))
     earlier = None if dry_run else attempt.earlier_answer()
     if earlier and attempt.key:
         return earlier
-    planned = plan(replace(write, seen_version=earlier["version"]) if earlier else write)
-    accept(planned, dry_run=dry_run)
+    planned = plan(write)
+    if not earlier:
+        accept(planned, dry_run=dry_run)
     if dry_run:
         return {**answer_of(planned), "version": planned.version}
     with transaction.atomic():
-        locked(write.access.study.pk)
-        if not earlier and attempt.earlier_answer():  # its twin got in while this one was being planned
+        planned = renewed(planned, locked(write.access.study.pk))
+        if earlier:
+            refuse_replay(planned, earlier["version"])
+        elif attempt.earlier_answer():  # its twin got in while this one was being planned
             return write_once(request, write)
         answer = answer_of(apply(planned))
         if not earlier:

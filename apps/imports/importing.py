@@ -14,7 +14,7 @@ from apps.imports import previews, reading, skipped
 from apps.imports.models import Status, Upload
 from apps.imports.uploads import uploads_for
 from apps.jobs.models import Job
-from apps.records import datasets, sql, undoing
+from apps.records import conflicts, datasets, sql, undoing
 from apps.records.ingest import accept, apply, locked, renewed
 from apps.records.models import SourceFile
 from apps.records.planning import Plan, Write, plan
@@ -60,10 +60,10 @@ class _Import:
             raise Rejected(problem("This feed holds only changes, so it can't replace its source.", column="replace"))
         upload.show_progress(35, f"Checking {self.read.total:,} rows")
         options = {name: getattr(upload, name) for name in ("reason", "source", "replace", "skip_invalid", "file_id")}
-        tables = self.read.table, self.read.withdraw
         planned = plan(
-            Write(self.access, dataset, *tables, withdraw_if_stored=True, seen_version=self._first_sent(), **options)
+            Write(self.access, dataset, self.read.table, self.read.withdraw, withdraw_if_stored=True, **options)
         )
+        self._refuse_replay(planned)
         accept(planned, dry_run=upload.dry_run or upload.is_guided)
         upload.show_progress(65, "Preparing the preview" if upload.dry_run else f"Storing {self.read.total:,} rows")
         return planned
@@ -84,11 +84,14 @@ class _Import:
             if self.upload.is_guided and not planned.is_rejected and planned.digest != self.upload.digest:
                 self.preview(planned, moved=True)()
                 return
+            self._refuse_replay(planned)
             planned = apply(planned)
         except Rejected as rejected:
             self.reject(rejected.problems)
             return
         skipped.keep(self.upload, planned)
+        # Both parties see an applied import, and its raw rows may hold what was left out, such as another study's.
+        self.fields["understood"] = {**self.read.understood, "sample": []}
         self.fields |= {
             "version": planned.applied_version,
             "batch": planned.applied_version if planned.writes else None,
@@ -132,14 +135,15 @@ class _Import:
         for file_id in list(feeds.values_list("file_id", flat=True)):
             yield bytes(SourceFile.objects.get(pk=file_id).content)
 
-    def _first_sent(self) -> int | None:
-        """The study's version after this very request was last imported, if this could be a retry of it."""
+    def _refuse_replay(self, planned: Plan) -> None:
         upload = self.upload
         if upload.is_guided or upload.is_new:
-            return None
+            return
         same = {name: getattr(upload, name) for name in ("user", "dataset", "reason", "source", "replace")}
         twins = self._applied().filter(file__sha256=upload.file.sha256, **same)
-        return next((twin.version for twin in twins if twin.mapping == upload.mapping), None)
+        last = next((twin.version for twin in twins if twin.mapping == upload.mapping), None)
+        if last is not None:
+            conflicts.refuse_replay(planned, last)
 
 
 def _saved_mapping(applied: QuerySet[Upload], upload: Upload) -> Upload | None:

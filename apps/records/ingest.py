@@ -3,11 +3,10 @@
 from django.db import transaction
 from django.dispatch import Signal
 
-from apps.records import sql, store
-from apps.records.keys import key_words, positions
+from apps.records import conflicts, sql
 from apps.records.models import Batch
 from apps.records.planning import Plan, Write, plan
-from apps.records.problems import Conflict, Problem, Rejected, problem
+from apps.records.problems import Problem, Rejected, problem
 from apps.studies.models import Study
 
 #: Sent with `batch`, inside its transaction.
@@ -25,8 +24,7 @@ def ingest(write: Write, *, dry_run: bool = False) -> Plan:
 
 def accept(planned: Plan, *, dry_run: bool = False) -> None:
     """Raise `Rejected` unless the plan can be applied. A dry run is how a user learns that a reason is needed."""
-    if not planned.is_rejected and (overtaken := _overtaken(planned)):
-        raise Conflict(*overtaken)
+    conflicts.refuse_stale(planned)
     lacks_reason = planned.needs_reason and not planned.write.reason.strip() and not dry_run
     if planned.is_rejected or lacks_reason:
         raise Rejected(*planned.problems, *([_reason_problem(planned)] if lacks_reason else []))
@@ -78,25 +76,6 @@ def _append(planned: Plan, study: Study) -> None:
     for name, kind in dataset.terms.items():
         planned.spellings.store(kind, written[name].unique())
     batch_added.send(Batch, batch=batch)
-
-
-def _overtaken(planned: Plan) -> list[Problem]:
-    """A problem for each row that the plan would change, and that was written after its sender last looked."""
-    write, change, dataset = planned.write, planned.change, planned.write.dataset
-    if write.seen_version is None or write.seen_version >= planned.version or not planned.writes:
-        return []
-    since = store.newest(dataset, write.access.study.pk, planned.version).filter(batch__gt=write.seen_version)
-    newer = sql.fetch(since, [*dataset.key, "batch"])
-    found = []
-    for rows in (change.written, change.removed):
-        at = positions(dataset, rows, newer)
-        for row, (*key, version) in zip(rows["row"][at >= 0], newer.to_numpy()[at[at >= 0]], strict=True):
-            message = (
-                f"Version {version} changed this {dataset.noun}, and this write dates from version "
-                f"{write.seen_version}, so it would undo that. If you mean to, send it anew with another reason."
-            )
-            found.append(problem(message, row, value=key_words(dataset, key)))
-    return found
 
 
 def _reason_problem(planned: Plan) -> Problem:

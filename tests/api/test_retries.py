@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from apps.api import retries
 from apps.imports.models import Upload
 from apps.jobs.runner import drain
-from tests.cast import api, reads_of
+from tests.cast import SIZE, api, reads_of
 
 FILE = "subject,endpoint,reader,value\n001,size,R1,10\n"
 
@@ -51,13 +51,31 @@ def test_a_late_retry_without_a_key_is_refused(trial, first_changed_nothing):
     assert post(trial, 10, reason="It was 10 after all").json()["changed"] == 1
 
 
-def test_a_late_retry_neither_restores_a_withdrawn_row_nor_withdraws_a_restored_one(trial):
+def test_a_late_retry_does_not_restore_a_row_that_someone_else_withdrew(cast, trial):
+    post(trial, 10, reason="")
+    trial.write("reads", withdraw=reads_of("size", R1=[10]), reason="Wrong subject", user=cast.cro_admin)
+    assert (post(trial, 10, reason="").status_code, stored(trial)) == (409, [])
+
+
+def test_a_row_can_be_withdrawn_and_sent_again_but_a_late_withdrawal_is_refused(trial):
     post(trial, 10, reason="")
     leaving = {"rows": [], "withdraw": reads_of("size", R1=[10])}
     assert post(trial, 10, **leaving).json()["withdrawn"] == 1
-    assert post(trial, 10, reason="").status_code == 409
-    post(trial, 11)
-    assert (post(trial, 10, **leaving).status_code, stored(trial)) == (409, ["11"])
+    assert post(trial, 10, reason="").json()["added"] == 1
+    assert (post(trial, 10, **leaving).status_code, stored(trial)) == (409, ["10"])
+
+
+def test_an_endpoint_can_be_deleted_and_posted_again(empty_trial):
+    url, client = f"{empty_trial.api_url}endpoints/", empty_trial.api
+    replies = [client.post(url, SIZE), client.delete(f"{url}size/?reason=Unused"), client.post(url, SIZE)]
+    assert [reply.status_code for reply in replies] == [201, 204, 201]
+
+
+def test_a_repeat_is_still_held_to_its_seen_version(trial):
+    seen = trial.access().study.version
+    post(trial, 10, seen_version=seen)
+    post(trial, 10, rows=[], withdraw=reads_of("size", R1=[10]))
+    assert (post(trial, 10, seen_version=seen).status_code, stored(trial)) == (409, [])
 
 
 def test_seen_version_stops_a_first_copy_that_arrives_late(trial):
