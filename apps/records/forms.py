@@ -47,7 +47,7 @@ class RecordForm(WriteForm):
         self, data: QueryDict | None, access: Access, dataset: Dataset, initial: Mapping[str, Any], correcting: bool
     ) -> None:
         super().__init__(data, initial=dict(initial))
-        self.access, self.dataset = access, dataset
+        self.access, self.dataset, self.correcting = access, dataset, correcting
         options = dataset.options(Stored.of(access)) if dataset.options else {}
         reason = self.fields.pop("reason")
         for name, column in dataset.columns.items():
@@ -69,7 +69,8 @@ class RecordForm(WriteForm):
     def save(self) -> bool:
         if not self.is_valid():
             return False
-        cells = {name: self.cleaned_data[name] for name in self.dataset.columns}
+        # The form for a new row doesn't show a stored one with its key, so an empty box must not wipe that row's value.
+        cells = {name: cell for name in self.dataset.columns if (cell := self.cleaned_data[name]) or self.correcting}
         reason = self.cleaned_data[self.reason_field]
         return self.store(Write(self.access, self.dataset, Table.of([cells]), reason=reason))
 

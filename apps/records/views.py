@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -157,11 +158,14 @@ def undo(request: HttpRequest, access: Access, version: int) -> HttpResponse:
 
 @study_view
 def source_file(request: HttpRequest, access: Access, version: int) -> HttpResponse:
+    """A file may hold more than this study's rows, such as another sponsor's, so it stays with those who sent it."""
     access.require_unblinded()
-    file = get_object_or_404(store.batches_for(access), version=version).file
-    if file is None:
+    batch = get_object_or_404(store.batches_for(access), version=version)
+    if batch.file is None:
         raise Http404("That batch came from no file.")
-    return attachment(file.name, "application/octet-stream", bytes(file.content))
+    if batch.user.organization_id != access.user.organization_id:
+        raise PermissionDenied(f"Only {batch.user.organization}, which uploaded this file, can download it.")
+    return attachment(batch.file.name, "application/octet-stream", bytes(batch.file.content))
 
 
 def _done(request: HttpRequest, access: Access, dataset: Dataset, message: str) -> HttpResponse:

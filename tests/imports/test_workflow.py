@@ -198,3 +198,12 @@ def test_an_undone_imports_mapping_is_not_used_again(trial):
     batch = trial.upload("reads", THEIRS % (1, 1), source="Core lab", mapping=json.dumps(MAPPING))["batch"]
     trial.api.post(f"{trial.api_url}batches/{batch}/undo/", {"reason": "The codes were wrong"})
     assert trial.upload("reads", THEIRS % (1, 1), source="Core lab")["status"] == "rejected"
+
+
+def test_what_a_file_held_beyond_its_rows_stays_with_its_sender(cast, trial):
+    type(trial.access().study).objects.update(is_open=True)
+    report = trial.upload("reads", "subject,endpoint,reader,value,billing\n1,size,R1,10,Not for the sponsor\n")
+    sponsor, url = browser(cast.sponsor_admin), f"{trial.url}data/batches/{report['batch']}/file/"
+    assert (sponsor.get(url).status_code, browser(cast.cro_viewer).get(url).status_code) == (403, 200)
+    assert [url in client.get(f"{trial.url}data/").text for client in (sponsor, trial.browser)] == [False, True]
+    assert "Not for the sponsor" not in json.dumps(report) + sponsor.get(f"{trial.url}imports/{report['id']}/").text

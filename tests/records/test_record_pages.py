@@ -60,3 +60,10 @@ def test_a_column_named_reason_is_not_the_reason_for_the_change(trial):
     trial.browser.post(f"{trial.url}data/adjudications/add/", row)
     trial.browser.post(f"{trial.url}data/adjudications/add/", {**row, "adjudicator": "A2", "change_reason": "Typo"})
     assert [(each["adjudicator"], each["reason"]) for each in trial.rows("adjudications")] == [("A2", "New lesion")]
+
+
+def test_adding_a_stored_row_again_keeps_what_the_form_left_empty(trial):
+    trial.write("milestones", [{"event": "first_read", "date": "2024-01-01", "note": "By the core lab"}])
+    form = {"event": "first_read", "date": "2024-01-02", "reason": "Wrong day"}
+    trial.browser.post(f"{trial.url}data/milestones/add/", form)
+    assert [(row["date"].day, row["note"]) for row in trial.rows("milestones")] == [(2, "By the core lab")]
