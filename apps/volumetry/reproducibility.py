@@ -127,7 +127,13 @@ class _Side:
         self._add_days(kept, days_spanned(self.scans, "session")[kept.first])
         for by, group, own in with_whole(without_small_sites(kept.groups(), people), len(kept)):
             found = root_mean_square(cvs[own], (repeats[own] - 1).sum(), REPEATABILITY, len(set(people[own])))
-            self._put([("repeatability_pct", found)], by, group, basis=design.basis, out_of=None if by else len(design))
+            self._put(
+                [("repeatability_pct", found)],
+                by=by,
+                group=group,
+                basis=design.basis,
+                out_of=None if by else len(design),
+            )
 
     def _add_days(self, pairs: Pairs, days: Floats) -> None:
         if len(dated := pairs[~np.isnan(days)]):
