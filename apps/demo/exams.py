@@ -42,7 +42,7 @@ def exams(
                     days["read_date"] = checked + random.gamma(3, 3 * pace)
                 dates = {step: scene.day(day) for step, day in days.items() if scene.day(day) <= scene.today}
                 if dates:
-                    exam = {"subject": f"SIM-{subject + 1:03}", "visit": visit, "modality": modality}
+                    exam = {"subject": f"SIM-P{subject + 1:03}", "visit": visit, "modality": modality}
                     verdict = {"quality": quality, "cause": cause} if "qc_date" in dates else {}
                     rows.append({**exam, "site": f"Site {site + 101}", **dates, **verdict})
         if rows:
