@@ -1,4 +1,7 @@
-"""The demo's organizations and accounts. None is real, and none has a password."""
+"""The demo's organizations and accounts. None is real, and none has a fixed password."""
+
+from django.contrib.auth.hashers import make_password
+from django.utils.crypto import salted_hmac
 
 from apps.accounts import members, organizations
 from apps.accounts.models import Kind, Organization, Role, User
@@ -26,6 +29,11 @@ def email(name: str) -> str:
     return f"{name.lower().replace(' ', '-')}@demo.invalid"
 
 
+def signing_password() -> str:
+    """The one-click editors', so that a visitor can try signing. It follows from this demo's own secret key."""
+    return salted_hmac(__name__, "signing", algorithm="sha256").hexdigest()[:12]
+
+
 def _organization(name: str, kind: Kind) -> Organization:
     return organizations.add_organization(actor=None, name=name, kind=kind, share_benchmarks=name != PRIVATE)
 
@@ -40,6 +48,8 @@ def create() -> None:
     for key, (label, name, role) in VISITORS.items():
         home = Organization.objects.get(name=name)
         members.add_user(actor=None, email=email(key), organization=home, role=role, name=f"Demo {label}")
+    signers = [email(key) for key, (*_, role) in VISITORS.items() if role != Role.VIEWER]
+    User.objects.filter(email__in=signers).update(password=make_password(signing_password()))
 
 
 def coordinator(cro: str) -> User:

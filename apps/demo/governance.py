@@ -23,8 +23,6 @@ from apps.studies.models import Study
 
 JOB = "demo-governance"
 SHOWCASE = "SIM-101"
-#: So that a visitor can try signing.
-PASSWORD = "demo"
 #: The likely cause of each analysis's flags, and what was done about it.
 OUTCOMES = {
     "charter": (Cause.SPONSOR, "Simulated: the parties agreed a ten-day limit for each review of the draft."),
@@ -40,7 +38,6 @@ def register() -> None:
 
 
 def schedule() -> None:
-    _let_visitors_sign()
     _queue_up("first")
 
 
@@ -104,12 +101,3 @@ def _correct(access: Access) -> None:
     rows = [{**b, "value": a["value"]} for a, b in pairs if a["subject"] == b["subject"] and a["value"] != b["value"]]
     reason = "Simulated: data queries showed that these responses were mistyped in the transfer."
     ingest(Write(access, reads, Table.of(rows[:3]), reason=reason))
-
-
-def _let_visitors_sign() -> None:
-    """It comes before anyone signs in, since a new password ends a session."""
-    for key, (_, _, role) in cast.VISITORS.items():
-        if role != Role.VIEWER:
-            visitor = members.with_email(cast.email(key))
-            visitor.set_password(PASSWORD)
-            visitor.save()

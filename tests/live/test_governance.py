@@ -27,7 +27,7 @@ def test_a_finding_is_followed_up_and_a_signed_cut_prints_offline(demo, new_page
     page.get_by_role("button", name="Freeze").click()
     page.get_by_role("link", name="Sign this cut").click()
     page.get_by_label("I approve").check()
-    page.get_by_label("Password").fill("demo")
+    page.get_by_label("Password").fill(page.locator(".notice code").inner_text())
     page.get_by_role("button", name="Sign", exact=True).click()
     page.get_by_role("button", name="Recompute").click()
     expect(page.get_by_text("gave the same numbers")).to_be_visible()
