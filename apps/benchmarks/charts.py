@@ -41,9 +41,8 @@ def _colours(portfolio: Portfolio) -> dict[str, str]:
 
 
 def _value_axis(measure: Measure) -> Spec:
-    metric = measure.declared
-    suffix = metric.unit.suffix
-    title = f"{metric.title},{suffix}" if suffix.startswith(" ") else metric.title
+    suffix = measure.declared.unit.suffix
+    title = f"{measure.name},{suffix}" if suffix.startswith(" ") else measure.name
     return axis(title, ticksuffix="%" if "%" in suffix else "", rangemode="tozero" if suffix else "normal")
 
 
@@ -218,7 +217,7 @@ def trend(portfolio: Portfolio, measure: Measure, with_partners: bool = True) ->
     }
     note = f"Each year's {'mean' if is_count else 'median'}. A year with few studies moves a lot by chance."
     header = ("Studies of", "Year", "Median", "Middle half", "Studies")
-    return Chart(f"{measure.declared.title}, by year", traces, layout, header, rows, note)
+    return Chart(f"{measure.name}, by year", traces, layout, header, rows, note)
 
 
 def signing_curves(portfolio: Portfolio) -> Chart | None:

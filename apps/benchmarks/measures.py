@@ -14,8 +14,11 @@ from django.urls import reverse
 from apps.metrics.declarations import ANALYSES, METRICS, Metric
 from apps.metrics.results import OK
 from apps.reads.presets import PRESETS
+from apps.reads.scales import COMBINED
 from apps.records.cells import fold
 from apps.stats.kaplan_meier import Curve, Quartiles
+
+ADJUDICATION = "adjudication_rate"
 
 
 class Measure(NamedTuple):
@@ -42,9 +45,15 @@ class Measure(NamedTuple):
         return "" if first == self.analysis else first
 
     @property
+    def name(self) -> str:
+        """A rate is an adjudication rate under a charter's trigger, which by default is the subject."""
+        is_discordance = self.metric == ADJUDICATION and self.basis not in ("", "subject", COMBINED)
+        return "Discordance" if is_discordance else self.declared.title
+
+    @property
     def title(self) -> str:
         basis = ANALYSES[self.analysis].bases.get(self.basis, self.basis)
-        return f"{self.declared.title} · {basis}" if basis and self.basis != "inter" else self.declared.title
+        return f"{self.name} · {basis}" if basis and self.basis != "inter" else self.name
 
     @property
     def section(self) -> str:

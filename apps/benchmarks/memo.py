@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
 
 from apps.metrics.models import Run
+from apps.records.sql import no_collection
 from apps.studies.models import Study
 
 Part = TypeVar("Part")
@@ -19,14 +20,17 @@ _DESCRIBED = ("code", "phase", "therapeutic_area", "indication", "is_open", "ver
 
 
 class Recent:
-    """The most recently stored values of one process."""
+    """The most recently used values of one process."""
 
     def __init__(self, size: int) -> None:
         self._size, self._lock = size, Lock()
         self._kept: OrderedDict[Hashable, Any] = OrderedDict()
 
     def get(self, key: Hashable, default: Any = None) -> Any:
-        return self._kept.get(key, default)
+        with self._lock:
+            if key in self._kept:
+                self._kept.move_to_end(key)
+            return self._kept.get(key, default)
 
     def put(self, key: Hashable, value: Any) -> None:
         with self._lock:
@@ -43,6 +47,7 @@ class _Kept(Generic[Part, Whole]):
     whole: Whole | None
 
 
+@no_collection()
 def kept_current(
     recent: Recent,
     key: Hashable,

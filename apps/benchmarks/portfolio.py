@@ -15,7 +15,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from apps.accounts.models import Kind, User
 from apps.acquisition.datasets import MODALITIES
 from apps.benchmarks import cohorts
-from apps.benchmarks.measures import Measure, comparable, measure_of
+from apps.benchmarks.measures import ADJUDICATION, Measure, comparable, measure_of
 from apps.benchmarks.memo import Recent, kept_current
 from apps.charters.milestones import MILESTONES
 from apps.charters.models import Event
@@ -40,7 +40,6 @@ FILTERS = {
     "modality": "Modality",
     "criteria": "Criteria",
 }
-ADJUDICATION = "adjudication_rate"
 _recent = Recent(16)
 
 
@@ -80,8 +79,8 @@ class Portfolio:
 
     def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, which is kept for as long as the portfolio stands."""
-        kept = self._derived.get((compute, *arguments)) or (compute(self, *arguments),)
-        self._derived.put((compute, *arguments), kept)
+        if not (kept := self._derived.get((compute, *arguments))):
+            self._derived.put((compute, *arguments), kept := (compute(self, *arguments),))
         return kept[0]
 
     @cached_property
@@ -105,8 +104,9 @@ def _narrow(portfolio: Portfolio, *chosen: tuple[str, str]) -> Portfolio:
 
 
 def portfolio_of(user: User) -> Portfolio:
+    """Colleagues share what was read. A study on which their blinding differs has another stamp, and is read again."""
     granted = Exists(Unblinding.objects.filter(user=user, study=OuterRef("pk")))
-    key = user.pk, user.organization_id
+    key = user.organization_id, None if user.all_studies else user.pk
     return kept_current(_recent, key, visible_studies(user), partial(_read, user), _combine, granted=granted)
 
 
@@ -115,15 +115,16 @@ def _read(user: User, studies: QuerySet[Study]) -> dict[int, tuple[Entry, dict[M
     found: dict[int, tuple[Entry, dict[Measure, Point]]] = {pk: (e, {}) for pk, e in _entries(accesses).items()}
     units = Q(metric=ADJUDICATION, by="", basis__in=("subject", "timepoint"))
     figures = presenter.figures(accesses, comparable() | units)
-    rates: dict[int, list[Figure]] = defaultdict(list)
+    rates: dict[tuple[int, str], list[Figure]] = defaultdict(list)
     alike: dict[tuple[Measure, bool, int], list[Figure]] = defaultdict(list)
     for f in figures:
         if f.metric == ADJUDICATION:
-            rates[f.study_id].append(f)
+            rates[f.study_id, f.endpoint].append(f)
         if f.value is not None and f.status == OK and (f.comparison or f.basis == "open"):
             alike[*measure_of(f.analysis, f.metric, f.basis, f.comparison), f.study_id].append(f)
+    follow_ups = {(pk, endpoint): timepoints_per_subject(own, endpoint) for (pk, endpoint), own in rates.items()}
     for (measure, censored, pk), own in alike.items():
-        follow_up = timepoints_per_subject(rates[pk], own[0].endpoint) if measure.metric == ADJUDICATION else None
+        follow_up = follow_ups[pk, own[0].endpoint] if measure.metric == ADJUDICATION else None
         entry, points = found[pk]
         points[measure] = Point(entry, censored, own, fmean([f.value or 0 for f in own]), follow_up)
     return found

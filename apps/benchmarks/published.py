@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from apps.benchmarks.measures import Measure
-from apps.benchmarks.portfolio import ADJUDICATION
+from apps.benchmarks.measures import ADJUDICATION, Measure
 from apps.benchmarks.scorecards import Scorecard
 from apps.metrics.declarations import METRICS
 from apps.reads import published as reads

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from apps.jobs.runner import drain
 from apps.studies.models import Unblinding
-from tests.cast import RESPONSE, browser, reads_of
+from tests.cast import RESPONSE, browser, person, reads_of
 
 USUAL = (7, 8, 9, 10, 11)
 
@@ -86,6 +86,9 @@ def test_own_studies_are_shown_only_as_blinding_allows_at_that_moment(world):
     assert rates("Acme") == [0.17]
     grant = Unblinding.objects.create(study_id=large.id, user=world.admin("Acme"))
     assert rates("Acme") == [1 / 6]
+    for role, all_studies, seen in (("viewer", True, [0.17]), ("editor", False, [])):
+        world.admins[role] = person(world.admin("Acme").organization, role, all_studies=all_studies)
+        assert (rates(role), rates("Acme")) == (seen, [1 / 6])
     grant.delete()
     assert rates("Acme") == [0.17]
     assert {row["Timepoints per subject"] for row in exported(world, "Acme", "adjudication_rate")} == {"3.0"}
