@@ -16,10 +16,11 @@ from apps.benchmarks.measures import PUBLIC_METHODS, Measure, comparable, measur
 from apps.benchmarks.memo import Recent, kept_current
 from apps.metrics.declarations import ANALYSES, METRICS, Blinded
 from apps.metrics.models import ResultRow
-from apps.metrics.presenter import CURRENT, FEWEST_SUBJECTS
+from apps.metrics.presenter import CURRENT
 from apps.metrics.units import Unit
 from apps.stats.kaplan_meier import Quartiles
 from apps.studies.models import Study
+from apps.volumetry import anatomy
 
 _recent = Recent(16)
 
@@ -35,9 +36,13 @@ class Benchmark:
     def label(self) -> str:
         return cohorts.label(self.cohort)
 
-    def alike(self, value: float) -> float:
-        """A value of the viewer's own, rounded as the quartiles are."""
-        return _rounded(value, _step(self.measure.declared.unit))
+    @property
+    def middle_half(self) -> tuple[float, float] | None:
+        """From the least value that rounds to the lower quartile, up to the first that rounds past the upper."""
+        (first, _, third), unit = self.quartiles, self.measure.declared.unit
+        if first is None or third is None:
+            return None
+        return round(first - _step(unit) / 2, 3), round(third + _step(unit) / 2, 3)
 
     @property
     def texts(self) -> list[str]:
@@ -115,19 +120,19 @@ def _shown(measure: Measure, peers: Mapping[int, _Peer]) -> Iterator[Benchmark]:
 
 
 def _results(studies: QuerySet[Study]) -> Iterator[tuple[int, Measure, bool, float]]:
-    """Only what a blinded member of the study would get as a number."""
-    shown = {key: metric.blinded for key, metric in METRICS.items() if metric.blinded is not Blinded.HIDDEN}
-    rows: Any = ResultRow.objects.filter(CURRENT, comparable(), run__study__in=studies.values("id"), band_only=False)
-    names = ("run__study_id", "run__analysis", "metric", "basis", "comparison", "value", "subjects")
-    for pk, analysis, metric, basis, comparison, value, subjects in rows.values_list(*names):
-        if analysis in ANALYSES and metric in shown and (shown[metric] is Blinded.EXACT or subjects >= FEWEST_SUBJECTS):
+    """No metric that is hidden from the blinded."""
+    shown = [key for key, metric in METRICS.items() if metric.blinded is not Blinded.HIDDEN]
+    rows: Any = ResultRow.objects.filter(CURRENT, comparable(), metric__in=shown, run__study__in=studies.values("id"))
+    names = ("run__study_id", "run__analysis", "metric", "basis", "comparison", "value")
+    for pk, analysis, metric, basis, comparison, value in rows.values_list(*names):
+        if analysis in ANALYSES:
             yield pk, *measure_of(analysis, metric, basis, comparison), value
 
 
 def _could_name_a_tenant(measure: Measure) -> bool:
-    """A volumetry method's name is typed by its users, and may be one CRO's own brand."""
-    method, has_structure, _ = measure.endpoint.partition("/")
-    return bool(has_structure) and method not in PUBLIC_METHODS
+    """Users type the names of volumetry's methods and structures, and either may be one CRO's own brand."""
+    method, *structure_and_side = measure.endpoint.split("/")
+    return bool(structure_and_side) and (method not in PUBLIC_METHODS or structure_and_side[0] not in anatomy.USUAL)
 
 
 def _step(unit: Unit) -> float:

@@ -28,20 +28,20 @@ def placings(portfolio: Portfolio, benchmarks: tuple[Benchmark, ...]) -> list[Pl
 
 def _place(portfolio: Portfolio, peers: Benchmark) -> Placing:
     points = [point for point in portfolio.points.get(peers.measure, []) if peers.cohort in point.study.cohorts]
-    first, median, third = peers.quartiles
-    values = [point.value for point in points] + [number for number in peers.quartiles if number is not None]
+    median, half = peers.quartiles[1], peers.middle_half
+    values = [point.value for point in points] + [at for at in (median, *(half or ())) if at is not None]
     least, span = min(values, default=0), max(values, default=0) - min(values, default=0)
 
     def x(value: float) -> int:
         return round(MARGIN + (WIDTH - 2 * MARGIN) * (value - least) / span) if span else WIDTH // 2
 
     counts = box = None
-    if first is not None and third is not None:
+    if half:
+        low, high = half
         # A charter that is still open has no place yet, unless it is already past the middle half.
-        alike = {value: peers.alike(value) for value in set(values)}
-        settled = [alike[point.value] for point in points if not point.censored or alike[point.value] > third]
-        below, above = sum(value < first for value in settled), sum(value > third for value in settled)
-        counts, box = (below, len(settled) - below - above, above), (x(first) - 1, x(third) - x(first) + 2)
+        settled = [point.value for point in points if not point.censored or point.value >= high]
+        below, above = sum(value < low for value in settled), sum(value >= high for value in settled)
+        counts, box = (below, len(settled) - below - above, above), (x(low), x(high) - x(low))
     dots = sorted({(x(point.value) // 2 * 2, point.censored) for point in points})
     own = Summary(peers.measure, points) if points else None
     return Placing(peers, own, counts if points else None, box, None if median is None else x(median), dots)

@@ -141,7 +141,20 @@ def test_like_is_compared_with_like_under_the_presets_name(world):
     assert "secret" not in str(rows)
 
 
-def test_a_methods_name_that_may_be_one_cros_brand_is_not_shown(world):
+def test_every_current_result_counts_however_few_its_subjects(world):
+    first, second = ["PD"] * 5 + ["SD"] * 5, ["PD"] * 4 + ["SD"] * 5 + ["PD"]
+    for trial in world.peers(*[None] * 5):
+        trial.write("endpoints", [{"key": "response", "preset": "recist-1.1"}])
+        reads = [
+            {"subject": at % 4, "visit": f"Week {at}", "endpoint": "response", "reader": reader, "value": value}
+            for reader, values in (("A", first), ("B", second))
+            for at, value in enumerate(values)
+        ]
+        trial.write("reads", reads)
+    assert [row["median"] for row in world.rows("Viewer", metric="kappa")] == [0.6]
+
+
+def test_a_method_or_structure_that_may_be_one_cros_brand_is_not_shown(world):
     trials = [*world.peers(*[None] * 5), world.study("Viewer", "CRO-own")]
     for trial in trials:
         scans = [(method, n, repeat) for method in ("leap", "BrandSeg") for n in range(10) for repeat in (1, 2)]
@@ -150,9 +163,12 @@ def test_a_methods_name_that_may_be_one_cros_brand_is_not_shown(world):
             for method, n, repeat in scans
             for volume in [(3000 + 100 * n) * (0.99 if repeat == 1 else 1.01)]
         ]
-        trial.write("volumes", rows)
+        trial.write("volumes", rows + [{**row, "structure": "BrandIndex"} for row in rows])
+        trial.write("volumetry_settings", [{"structures": "hippocampus, BrandIndex"}])
     rows = world.rows("Viewer", metric="unsigned_diff_pct")
     assert {(row["endpoint"].split("/")[0], row["basis"], row["median"]) for row in rows} == {("LEAP", "retest:3", 2)}
+    assert "brandindex" in world.page("Viewer", "scorecards.csv").text
+    assert "brand" not in str(world.rows("Viewer")).lower()
     cited = {
         (r["measure"].endpoint, text) for r in world.page("Viewer").context["rows"] for *_, text in r["references"]
     }
