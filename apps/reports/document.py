@@ -18,6 +18,7 @@ from apps.metrics.charts import Chart, forest
 from apps.metrics.declarations import ANALYSES, Metric
 from apps.metrics.figures import Figure
 from apps.metrics.targets import flag_rule
+from apps.reads.presets import PRESETS
 from apps.records.columns import day_words
 from apps.reports import summaries
 from apps.reports.content import Report, metrics_in
@@ -68,8 +69,11 @@ def _forest(report: Report, metric: Metric, figures: list[Figure]) -> Chart | No
     if len(figures) > len(shown):
         note = f"The {len(shown)} of {len(figures):,} that are flagged or least favourable. {note}"
     rows = [(" · ".join(filter(None, (report.codes[f.study_id], f.endpoint))), f) for f in shown]
-    basis = f" ({shown[0].basis_label.lower()})" if shown[0].basis else ""
-    chart = forest(f"{metric.title}{basis}", metric, rows, note)
+    preset = PRESETS.get(shown[0].comparison.partition("|")[0])
+    title = " · ".join(filter(None, (metric.title, shown[0].basis_label, preset and preset.title)))
+    chart = forest(title, metric, rows, note)
+    if chart and not metric.bands:  # rates of a few percent would huddle at one end of 0 to 100
+        chart.layout["xaxis"] |= {"autorange": True, "rangemode": "tozero"}
     return chart and replace(chart, layout=chart.layout | {"height": 90 + 23 * len(rows)})  # two fit on a page
 
 
