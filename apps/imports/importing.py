@@ -143,7 +143,8 @@ class _Import:
         twins = self._applied().filter(file__sha256=upload.file.sha256, **same)
         last = next((twin.version for twin in twins if twin.mapping == upload.mapping), None)
         if last is not None:
-            conflicts.refuse_replay(planned, last)
+            # A feed of changes is sent once, so a second copy can only be a retry.
+            conflicts.refuse_replay(planned, last, may_restore=not self.read.is_partial)
 
 
 def _saved_mapping(applied: QuerySet[Upload], upload: Upload) -> Upload | None:

@@ -70,6 +70,8 @@ def report(request: HttpRequest, access: Access, upload_id: int) -> HttpResponse
         "errors": upload.errors[:ERRORS_SHOWN],
         "error_columns": {error["column"] for error in upload.errors},
         "forms": forms,
+        # An error on every row would only say again that the endpoints are missing.
+        "endpoints_first": "endpoints" in forms and "confirm" not in forms and upload.status == Status.DONE,
         "writable": dataset.writable(access),
         "is_undone": upload.batch in undoing.undone(access.study.pk),
         "mapping": json.dumps(upload.mapping, ensure_ascii=False) if upload.mapping else "",

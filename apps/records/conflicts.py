@@ -16,15 +16,15 @@ def refuse_stale(planned: Plan) -> None:
         _refuse(planned, seen, Q(), f"after version {seen}, which this write saw. Read it again first.")
 
 
-def refuse_replay(planned: Plan, first: int) -> None:
+def refuse_replay(planned: Plan, first: int, *, may_restore: bool = True) -> None:
     """Of a write just like one that left the study at version `first`, which may be a late retry.
 
-    Sending a row again after withdrawing it oneself needs no reason, so nothing else would tell that from a retry.
+    It may restore a row that its own sender has withdrawn: that needs no reason, so it looks just like a retry.
     """
     access = planned.write.access
     own = Batch.objects.filter(study=access.study, user=access.user, version__gt=first).values("version")
     advice = "after this very request first came, so it may be a late retry. To go back, give another reason."
-    _refuse(planned, first, ~Q(withdrawn=True, batch__in=own), advice)
+    _refuse(planned, first, ~Q(withdrawn=True, batch__in=own) if may_restore else Q(), advice)
 
 
 def _refuse(planned: Plan, since: int, unseen: Q, advice: str) -> None:

@@ -61,6 +61,7 @@ def test_an_ambiguous_date_is_asked_about(trial):
 def test_missing_endpoints_are_created_from_the_preview(empty_trial):
     page = ImportPreview(empty_trial, HEADER + "1,best,R1,PR\n1,best,R2,SD\n1,sum,R1,12.5\n")
     assert [found["key"] for found in page.upload.understood["missing_endpoints"]] == ["best", "sum"]
+    assert "Download the errors" not in page.text
     page.use("endpoints", kind0="recist-1.1", kind1="continuous").use("confirm")
     assert values(empty_trial) == ["PR", "SD", "12.5"]
 
@@ -173,16 +174,25 @@ def test_a_file_that_was_never_stored_is_hidden_from_the_other_party(cast, trial
     assert sponsor.get(page.use("confirm").url).status_code == 200
 
 
+def odm(kind, **items):
+    data = "".join(f'<ItemData ItemOID="{name}" Value="{value}"/>' for name, value in items.items())
+    return (
+        '<ODM xmlns="http://www.cdisc.org/ns/odm/v1.3" FileType="Transactional" ODMVersion="1.3">'
+        '<ClinicalData StudyOID="S1"><SubjectData SubjectKey="001"><StudyEventData StudyEventOID="W8">'
+        f'<FormData FormOID="F"><ItemGroupData ItemGroupOID="G" TransactionType="{kind}">{data}</ItemGroupData>'
+        "</FormData></StudyEventData></SubjectData></ClinicalData></ODM>"
+    )
+
+
+def test_a_late_copy_of_a_feed_does_not_restore_what_a_newer_one_removed(trial):
+    insert = odm("Insert", endpoint="size", reader="R1", value=10)
+    reports = [trial.upload("reads", feed, "feed.xml", reason="Feed") for feed in (insert, odm("Remove"), insert)]
+    assert ([report["status"] for report in reports], values(trial)) == (["done", "done", "rejected"], [])
+
+
 def test_a_feed_builds_on_earlier_feeds_but_not_on_one_that_was_undone(trial):
     def feed(kind, **items):
-        data = "".join(f'<ItemData ItemOID="{name}" Value="{value}"/>' for name, value in items.items())
-        content = (
-            '<ODM xmlns="http://www.cdisc.org/ns/odm/v1.3" FileType="Transactional" ODMVersion="1.3">'
-            '<ClinicalData StudyOID="S1"><SubjectData SubjectKey="001"><StudyEventData StudyEventOID="W8">'
-            f'<FormData FormOID="F"><ItemGroupData ItemGroupOID="G" TransactionType="{kind}">{data}</ItemGroupData>'
-            "</FormData></StudyEventData></SubjectData></ClinicalData></ODM>"
-        )
-        report = trial.upload("reads", content, "feed.xml", reason="Feed")
+        report = trial.upload("reads", odm(kind, **items), "feed.xml", reason="Feed")
         assert report["status"] == "done", report["errors"]
         return report
 
