@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from statistics import fmean
 from typing import TypeVar
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import Kind, User
 from apps.acquisition.datasets import MODALITIES
@@ -27,8 +27,8 @@ from apps.reads.followup import timepoints_per_subject
 from apps.reads.presets import PRESETS
 from apps.records.cells import fold
 from apps.records.store import rows_across
-from apps.studies.access import Access, open_studies, visible_studies
-from apps.studies.models import Study, Unblinding
+from apps.studies.access import Access, granted_to, open_studies, visible_studies
+from apps.studies.models import Study
 
 T = TypeVar("T")
 #: By URL parameter. The partner's label depends on who asks.
@@ -105,9 +105,8 @@ def _narrow(portfolio: Portfolio, *chosen: tuple[str, str]) -> Portfolio:
 
 def portfolio_of(user: User) -> Portfolio:
     """Colleagues share what was read. A study on which their blinding differs has another stamp, and is read again."""
-    granted = Exists(Unblinding.objects.filter(user=user, study=OuterRef("pk")))
     key = user.organization_id, None if user.all_studies else user.pk
-    return kept_current(_recent, key, visible_studies(user), partial(_read, user), _combine, granted=granted)
+    return kept_current(_recent, key, visible_studies(user), partial(_read, user), _combine, granted=granted_to(user))
 
 
 def _read(user: User, studies: QuerySet[Study]) -> dict[int, tuple[Entry, dict[Measure, Point]]]:

@@ -9,6 +9,7 @@ from apps.findings.models import Flag, Subscription
 from apps.jobs.runner import drain
 from apps.studies import grants
 from apps.studies.access import open_studies
+from tests.access.test_people import service_client
 from tests.cast import Trial, api, browser, person, reads_of
 
 
@@ -152,6 +153,14 @@ def test_the_portfolio_wide_query_blinds_as_the_door_does(amended, cast):
     for user in (cast.cro_editor, cast.sponsor_editor, cast.sponsor_viewer, cast.rival, cast.site_admin, unlisted):
         expected = {(access.study.pk, not access.unblinded) for access in open_studies(user)}
         assert set(reading.flags_across(user).values_list("study", "blinded")) == expected
+
+
+def test_a_blinded_admin_gets_blinded_findings_through_an_unblinded_service_account(amended, cast):
+    account, client = service_client(cast.sponsor_admin)
+    grants.set_unblinded(access=amended.access(cast.cro_admin), person=account, unblinded=True, reason="Feed")
+    Flag.objects.filter(blinded=False).update(sentence="For the unblinded")
+    [found] = client.get("/api/v1/findings/").json()["results"]
+    assert found["sentence"].startswith("Technical amendments")
 
 
 def test_a_page_left_open_does_not_undo_a_colleagues_work(amended, cast):
