@@ -12,7 +12,7 @@ from apps.stats.rates import Z, wilson
 NO_CASES = "No case has been read twice."
 ONE_LEVEL = "The reads don't vary, so chance alone would give full agreement."
 #: Past both, kappa's distribution is so skewed that a symmetric 95% interval can cover less than 90%.
-NEAR_PERFECT, FEW_DISAGREEMENTS = 0.8, 30
+NEAR_PERFECT, FEW_DISAGREEMENTS = 0.8, 10
 
 
 def agreement_weights(levels: int, kind: Literal["unweighted", "linear", "quadratic"] = "unweighted") -> Floats:

@@ -90,3 +90,12 @@ def test_perfect_agreement_has_an_interval_that_narrows_with_more_subjects():
 def test_a_category_outside_the_scale_is_refused(bad):
     with pytest.raises(ValueError, match="Categories"):
         kappa.cohen(bad, [0, 1], kappa.agreement_weights(3))
+
+
+def test_the_interval_keeps_its_coverage_with_a_few_disagreements_where_the_textbooks_loses_it():
+    truth, random = 0.9, np.random.default_rng(3)
+    tables = random.multinomial(100, [0.475, 0.025, 0.025, 0.475], 600)
+    ours = [kappa.cohen(*np.divmod(np.repeat(np.arange(4), table), 2), np.eye(2)) for table in tables]
+    textbook = [cohens_kappa(table.reshape(2, 2)) for table in tables]
+    assert np.mean([one.kappa_low <= truth <= one.kappa_upp for one in textbook]) < 0.9
+    assert np.mean([one.low <= truth <= one.high for one in ours]) >= 0.93
