@@ -6,7 +6,7 @@ import numpy as np
 
 from apps.metrics.results import Detail, Output
 from apps.reads.adjudication import LISTED
-from apps.reads.cases import run_starts
+from apps.reads.cases import Mask, run_starts
 from apps.reads.models import Role
 from apps.reads.response import NEVER, progressions
 from apps.reads.review import NOBODY, Review
@@ -31,15 +31,10 @@ def add_discrepancy(output: Output, review: Review) -> None:
     # Whoever read at the site, they make one series.
     firsts, site_read, site_time = progressions(spec, site, np.zeros_like(site.reader))
     subjects = site.unit["subject"][firsts]
-    central_read, central_time, central_last = (values[subjects] for values in _central(review))
-    site_last = np.maximum.reduceat(site.time, firsts)
+    central_read, central_time, is_pending = (values[subjects] for values in _central(review))
     by_site, by_central = site_time != NEVER, central_time != NEVER
-    # A progression at a visit that the other side hasn't reached is lag, not a discrepancy.
-    lagging = (by_site & ~by_central & (site_time > central_last)) | (
-        by_central & ~by_site & (central_time > site_last)
-    )
     conditions = {
-        PENDING: (central_last == NOBODY) | lagging,
+        PENDING: is_pending,
         NEITHER: ~by_site & ~by_central,
         SITE_ONLY: ~by_central,
         CENTRAL_ONLY: ~by_site,
@@ -59,17 +54,23 @@ def add_discrepancy(output: Output, review: Review) -> None:
         output.add(metric, estimate, out_of=estimate.n + pending, endpoint=spec.key)
     counts = {"kind": KINDS, "subjects": [int((kind == name).sum()) for name in KINDS]}
     shown = np.concatenate([np.flatnonzero(kind == name)[: LISTED // 5] for name in (*early, *late, PENDING)])
+    last_central = np.full(review.everything.subjects[-1] + 1, NOBODY)
+    np.maximum.at(last_central, review.primary.unit["subject"], review.primary.time)
+    # Such a discrepancy counts, since the other side may never read that visit, but it may be only lag.
+    unread = (kind == SITE_ONLY) & (site_time > last_central[subjects])
+    unread |= (kind == CENTRAL_ONLY) & (central_time > np.maximum.reduceat(site.time, firsts))
     table = {
         "subject": site.column("subject", firsts[shown]).tolist(),
         "kind": kind[shown].tolist(),
         "site": np.append(site.column("visit"), "")[site_read[shown]].tolist(),
         "central": np.append(review.primary.column("visit"), "")[central_read[shown]].tolist(),
+        "past_others_reads": unread[shown].tolist(),
     }
     output.details += [Detail("discrepancy_counts", counts, spec.key), Detail("discrepancies", table, spec.key)]
 
 
-def _central(review: Review) -> tuple[Ints, Ints, Ints]:
-    """By subject: the read of the central progression, its time, and the last time read, or NOBODY while pending."""
+def _central(review: Review) -> tuple[Ints, Ints, Mask]:
+    """By subject: the read of the central progression, its time, and whether it is pending."""
     primary, size = review.primary, review.everything.subjects[-1] + 1
     firsts, read, time = progressions(review.spec, primary, primary.reader)
     subject = primary.unit["subject"][firsts]
@@ -84,10 +85,4 @@ def _central(review: Review) -> tuple[Ints, Ints, Ints]:
     standing[subject[starts[agreed]]] = starts[agreed]
     picked = np.flatnonzero(primary.reader[firsts] == chosen[subject])
     standing[subject[picked]] = picked
-    last = np.full(size, NOBODY)
-    np.maximum.at(last, primary.unit["subject"], primary.time)
-    return (
-        np.append(read, NOBODY)[standing],
-        np.append(time, NEVER)[standing],
-        np.where(standing == NOBODY, NOBODY, last),
-    )
+    return np.append(read, NOBODY)[standing], np.append(time, NEVER)[standing], standing == NOBODY
