@@ -53,6 +53,7 @@ def oncology_reads(
         scene.write("endpoints", endpoints)
         rows: list[Row] = []
         verdicts: list[Row] = []
+        typo_is_due = in_full
         for number in range(subjects):
             growth = np.exp(scene.random.normal(-0.06, 0.2) * np.arange(scene.random.integers(3, len(VISITS) + 1)))
             subject = _Subject(f"SIM-{number + 1:03}", 110 + number, scene.random.lognormal(4.1, 0.45) * growth)
@@ -60,8 +61,9 @@ def oncology_reads(
             for reader in scene.random.choice(readers, 2, replace=False):
                 name, skill = f"Sim reader {reader + 1}", (0.08, 3 * noise) if reader == weak else (0, noise)
                 sizes[name] = subject.measured(scene, *skill)
-                if in_full and number == 16 and len(sizes) == 1:
-                    sizes[name][1] = round(sizes[name][1] / 10, 2)
+                # Between two precise readers, one slip would leave their pair's interval spanning the whole axis.
+                if typo_is_due and reader == weak and 80 < sizes[name][1] < 100:
+                    sizes[name][1], typo_is_due = round(sizes[name][1] / 10, 2), False
                 rows += subject.reads(scene, sizes[name], 4, reader=name)
                 if in_full and number % 5 == 0:
                     rows += subject.reads(scene, subject.measured(scene, *skill), 45, reader=name, occasion=2)
