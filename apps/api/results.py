@@ -23,7 +23,9 @@ class ResultSerializer(serializers.Serializer):
     reason = serializers.CharField(allow_blank=True, help_text="Why it is undefined.")
     flag = serializers.ChoiceField([results.AMBER, results.RED], allow_blank=True)
     target = serializers.FloatField(allow_null=True)
-    band = serializers.CharField(allow_blank=True, help_text="All that the blinded get of a two-level kappa.")
+    band = serializers.CharField(
+        allow_blank=True, help_text="All that the blinded get of a kappa or ICC on two levels."
+    )
 
 
 _STATE: dict[str, serializers.Field] = {

@@ -11,7 +11,13 @@ _BLAND_ALTMAN = ("Bland JM, Altman DG. Lancet 1986;327:307.",)
 
 
 def _coefficient(key: str, title: str, meaning: str, definition: str, **options: object) -> Metric:
-    shared = {"good": "high", "min_n": FEWEST_CASES, "bands": ICC_BANDS, "blinded": Blinded.ROUNDED}
+    shared = {
+        "good": "high",
+        "min_n": FEWEST_CASES,
+        "bands": ICC_BANDS,
+        "blinded": Blinded.ROUNDED,
+        "band_is_safe": True,
+    }
     return Metric(key, title, meaning, definition, COEFFICIENT, **{**shared, "references": _ICC_SOURCES, **options})  # type: ignore[arg-type]
 
 
@@ -46,6 +52,7 @@ CCC = _coefficient(
     "the jackknife's.",
     target=0.75,
     bands=None,
+    band_is_safe=False,
     references=(
         "Lin LI. Biometrics 1989;45:255.",
         "Barnhart HX, Haber M, Song J. Biometrics 2002;58:1020.",

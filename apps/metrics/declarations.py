@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from apps.metrics.snapshot import Snapshot
     from apps.studies.access import Access
 
+#: The apps whose code any analysis may run, besides its own.
+SHARED_APPS = ("cohort", "metrics", "records", "stats")
+
 
 class Blinded(Enum):
     """What a blinded user gets of a metric."""
@@ -68,6 +71,8 @@ class Metric:
     blinded: Blinded = Blinded.HIDDEN
     #: Breakdowns that blinded users don't get, even where they get the metric.
     hidden_by: tuple[str, ...] = ()
+    #: Whether blinded users get the band of a `band_only` result. Otherwise they get nothing of it.
+    band_is_safe: bool = False
     #: The URL name of the study page that shows it, if not its analysis's.
     page: str = ""
     #: The portfolio column that shows its headline results.
@@ -103,8 +108,8 @@ class Analysis:
     @cached_property
     def code(self) -> str:
         """A digest of the source that computes it, so that an upgrade recomputes without anyone remembering to."""
-        here = Path(__file__).parent
-        folders = (Path(inspect.getfile(self.compute)).parent, here, here.parent / "stats")
+        apps = Path(__file__).parents[1]
+        folders = (Path(inspect.getfile(self.compute)).parent, *(apps / name for name in SHARED_APPS))
         source = b"".join(path.read_bytes() for folder in folders for path in sorted(folder.rglob("*.py")))
         return hashlib.sha256(source).hexdigest()[:16]
 

@@ -54,8 +54,10 @@ def select(access: Access, query: Mapping[str, Any], runs: Q = CURRENT) -> list[
 def offered(access: Access) -> tuple[dict[str, str], list[str]]:
     """For menus: the metrics, with their titles, and the endpoints of which the user may see some current result."""
     rows = ResultRow.objects.filter(CURRENT, run__study=access.study, metric__in=list(METRICS))
-    kinds = rows.values_list("metric", "endpoint", "by").annotate(most=Max("subjects")).order_by()
-    stand_ins = (Figure(metric, endpoint, by=by, subjects=most) for metric, endpoint, by, most in kinds)
+    kinds = rows.values_list("metric", "endpoint", "by", "band_only").annotate(most=Max("subjects")).order_by()
+    stand_ins = (
+        Figure(key, endpoint, by=by, band_only=band_only, subjects=most) for key, endpoint, by, band_only, most in kinds
+    )
     seen = [figure for figure in stand_ins if _present(figure, {} if access.unblinded else None)]
     keys = {figure.metric for figure in seen}
     return {key: METRICS[key].title for key in METRICS if key in keys}, sorted({f.endpoint for f in seen} - {""})
@@ -71,7 +73,7 @@ def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:
         if figure.by in BY_READER and figure.group:
             figure.group = "|".join(names[code] for code in figure.group.split("|"))
         return True
-    if figure.by in metric.hidden_by:
+    if figure.by in metric.hidden_by or (figure.band_only and not metric.band_is_safe):
         return False
     if figure.by in BY_READER:
         figure.group = figure.group_key = "|".join(sorted(figure.group.split("|")))

@@ -36,7 +36,7 @@ class Result:
     subjects: int = 0
     #: Whether it is on the overview and the portfolio.
     headline: bool = False
-    #: Whether blinded users get its band in place of its value.
+    #: Whether its value would give away the trial's outcome, so that blinded users get at most its band.
     band_only: bool = False
     #: Results are benchmarked against those with the same metric, basis and comparison; with none, not at all.
     #: Its parts are joined by "|": first what is measured, in no tenant's words, then what else must be alike.

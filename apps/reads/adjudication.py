@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from apps.metrics.agreement import FEWEST_CASES
 from apps.metrics.results import Detail, Output
 from apps.reads.cases import Mask, day_texts, groups, run_starts
+from apps.reads.disclosure import tracks_outcome
 from apps.reads.review import NOBODY, Review
 from apps.reads.scales import COMBINED, UNITS
 from apps.stats import rates
@@ -14,7 +16,7 @@ from apps.stats.estimate import Estimate, Ints, undefined
 NO_TOLERANCE = "The endpoint has no tolerance, so no difference counts as discordant."
 #: A list of cases keeps this many.
 LISTED = 500
-#: The follow-up curve has at most this many points, each reached by at least this many subjects.
+#: The follow-up curve has at most this many points.
 STEPS = 10
 
 
@@ -34,6 +36,7 @@ def add_adjudication(output: Output, review: Review) -> None:
             basis=basis,
             headline=leads,
             has_target=leads,
+            band_only=tracks_outcome(spec, basis),
         )
     cases, adjudicated = review.deciding_cases(review.level)
     estimate = rates.rate(adjudicated, paired.subjects[cases])
@@ -51,6 +54,7 @@ def add_adjudication(output: Output, review: Review) -> None:
                 basis=basis,
                 by="reader",
                 group=paired.code(paired.reader[own[0]]),
+                band_only=tracks_outcome(spec, basis),
                 **labels,
             )
     dated = np.flatnonzero(~np.isnat(review.day))
@@ -93,17 +97,15 @@ def _add_follow_up(output: Output, review: Review, bases: list[str], labels: dic
     All subjects stay in the denominator, since the number who reach a timepoint would give away time to progression.
     """
     reaching = np.bincount(review.step[run_starts(review.paired.units("timepoint"))])
-    longest = np.count_nonzero(reaching >= STEPS)
+    longest = np.count_nonzero(reaching >= FEWEST_CASES)
     every_case = np.arange(len(review.step))
     for k in np.unique(np.linspace(1, longest, STEPS).round().astype(int)) if longest > 1 else ():
         discordant = review.discordance(review.step < k)
         for basis in bases:
             if review.unit_of(basis) == "subject":
-                metric = (
-                    "adjudication_rate" if basis in ("subject", review.spec.trigger_basis) else "outcome_discordance"
-                )
                 estimate = _rate(review, basis, every_case, discordant[basis])
-                output.add(metric, estimate, basis=basis, by="follow_up", group=str(k), **labels)
+                result = output.add("adjudication_rate", estimate, basis=basis, by="follow_up", group=str(k), **labels)
+                result.band_only = basis != "subject"  # even the trigger's curve would show when subjects progress
 
 
 def _first_of_each(review: Review, unit: str, cases: Mask) -> Ints:

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from apps.metrics.results import Detail, Output
-from apps.reads import coefficients
+from apps.metrics.results import Detail, Output, Result
+from apps.reads import coefficients, disclosure
 from apps.reads.cases import Reads, groups
 from apps.reads.models import Role
 from apps.reads.review import Review
@@ -31,7 +32,7 @@ def add_agreement(output: Output, review: Review) -> None:
 
 
 def _add_between(output: Output, spec: Spec, reads: Reads, basis: str) -> None:
-    paired = reads.read_by(2)
+    paired, start = reads.read_by(2), len(output.results)
     whole: dict[str, Estimate] = {}
     for first, second in pairs.by_reader_pair(paired.case, paired.reader):
         group = f"{paired.code(paired.reader[first[0]])}|{paired.code(paired.reader[second[0]])}"
@@ -39,6 +40,7 @@ def _add_between(output: Output, spec: Spec, reads: Reads, basis: str) -> None:
     if len(paired.readers) != 2:
         whole = coefficients.of_panel(spec, paired)
     _add(output, spec, whole, len(reads.starts), basis)
+    _keep_to_bands(output.results[start:], spec, paired.value)
     if spec.is_continuous:
         _add_influential(output, spec, paired, basis)
 
@@ -48,10 +50,12 @@ def _add_within(output: Output, spec: Spec, reads: Reads) -> None:
     if not len(first):
         return
     too_soon = np.abs(reads.read_on[first + 1] - reads.read_on[first]) < np.timedelta64(spec.washout_days, "D")
+    start = len(output.results)
     own_reads = [("reader", reads.code(reads.reader[first[own[0]]]), own) for own in groups(reads.reader[first])]
     for by, group, own in [("", "", np.arange(len(first))), *own_reads]:
         kept = first[own][~too_soon[own]]
         _add_pairs(output, spec, reads, kept, kept + 1, len(own), "intra", by, group)
+    _keep_to_bands(output.results[start:], spec, reads.value)
 
 
 def _add_pairs(
@@ -59,6 +63,7 @@ def _add_pairs(
 ) -> dict[str, Estimate]:
     found = coefficients.of_two(spec, reads.value[first], reads.value[second], reads.unit["subject"][first])
     _add(output, spec, found, cases, basis, by, group)
+    _keep_to_bands(output.results[-len(found) :], spec, reads.value[np.append(first, second)])
     if len(first):
         table = _points(reads, first, second) if spec.is_continuous else _confusion(spec, reads, first, second)
         output.details.append(
@@ -73,8 +78,13 @@ def _add(
     for metric, estimate in estimates.items():
         result = output.add(metric, estimate, out_of=cases, endpoint=spec.key, basis=basis, by=by, group=group)
         result.headline = basis == "inter" and not by and metric in HEADLINES
-        result.band_only = len(spec.levels) == 2
         result.has_target = basis != "change"
+
+
+def _keep_to_bands(results: list[Result], spec: Spec, values: NDArray[Any]) -> None:
+    if disclosure.has_two_levels(spec, values):
+        for result in results:
+            result.band_only = True
 
 
 def _add_levels(output: Output, spec: Spec, paired: Reads) -> None:

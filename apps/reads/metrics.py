@@ -15,7 +15,7 @@ KAPPA = Metric(
     "Kappa",
     "How much more often readers choose the same category than chance would have them: 0 is chance, 1 is always.",
     "Over all declared levels, off-scale ones too. Cohen's for two readers, with the interval of Fleiss, Cohen and "
-    "Everitt (on the atanh scale above 0.8 with fewer than 30 disagreements). "
+    "Everitt (on the atanh scale above 0.8 with fewer than 10 disagreements). "
     "Fleiss's for more: mean pairwise agreement per case, and category shares averaged over cases, with a "
     "jackknife interval.",
     COEFFICIENT,
@@ -29,6 +29,7 @@ KAPPA = Metric(
         f"Bands: {YOUNG_CONKLIN}",
     ),
     blinded=Blinded.ROUNDED,
+    band_is_safe=True,
     column="Kappa",
 )
 WEIGHTED_KAPPA = Metric(
@@ -44,6 +45,7 @@ WEIGHTED_KAPPA = Metric(
     bands=KAPPA_BANDS,
     references=KAPPA.references,
     blinded=Blinded.ROUNDED,
+    band_is_safe=False,  # where the only level on the scale to be used is PD, its n is the number who progressed
 )
 _LIN = agreement.CCC.references[:1]
 

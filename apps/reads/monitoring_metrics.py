@@ -111,7 +111,9 @@ METRICS = (
         "if measurements differ by more than the endpoint's tolerance, as a share of their mean. Progression, best "
         "response (unconfirmed) and their dates are compared per subject, over the timepoints that both readers read. "
         "Under the charter's trigger it is the adjudication rate, and under any other basis discordance. A quarter "
-        "has the cases last read in it. By follow-up, each subject is cut at that many timepoints. Wilson interval.",
+        "has the cases last read in it. By follow-up, each subject is cut at that many timepoints. Wilson interval, "
+        "or the jackknife's where subjects give several units. Of the rates on progression and response, blinded users "
+        "get only the trigger's.",
         "adjudication",
         good="low",
         references=(YOUNG_CONKLIN,),
@@ -119,20 +121,11 @@ METRICS = (
         column="Adjudication",
     ),
     _rate(
-        "outcome_discordance",
-        "Discordance by follow-up",
-        "How discordance on progression and response grows as subjects are followed for longer.",
-        "As the adjudication rate, with each subject cut at that many timepoints. It is kept from blinded users, since "
-        "it shows when subjects progress.",
-        "adjudication",
-    ),
-    _rate(
         "adjudicated_rate",
         "Adjudicated",
         "How much has in fact been adjudicated.",
         "Units with a recorded adjudication / double-read units, at the level where adjudication happens.",
         "adjudication",
-        blinded=Blinded.ROUNDED,
     ),
     Metric(
         "adjudication_backlog",
@@ -149,8 +142,7 @@ METRICS = (
         "Early discrepancy rate",
         "Of the progressions that sites call, how many central review finds later or not at all.",
         "(Site only + site earlier) / all site progressions. The central progression is the chosen reader's, or else "
-        "the one on which the primary readers agree. Other subjects are pending and left out, as are those whose "
-        "only progression is at a visit that the other side has yet to reach.",
+        "the one on which the primary readers agree. Other subjects are pending and left out.",
         "site-reads",
         references=AMIT,
     ),

@@ -74,7 +74,7 @@ def test_the_trigger_decides_the_headline_and_the_backlog(trial):
     assert Run.objects.get(analysis="readers").day is None
 
 
-@pytest.mark.validates("outcome_discordance", oracle="Worked example", tolerance=0)
+@pytest.mark.validates("adjudication_rate", oracle="Worked example", tolerance=0)
 def test_discordance_grows_with_follow_up_over_one_denominator(cast, trial):
     trial.write(
         "reads",
@@ -82,11 +82,9 @@ def test_discordance_grows_with_follow_up_over_one_denominator(cast, trial):
             A=["SD SD SD"] * 10 + ["SD"] * 2, B=["PR SD SD", "SD PD PD", "SD SD PD", *["SD SD SD"] * 7, "SD", "SD"]
         ),
     )
-    for metric, basis, counts in (
-        ("adjudication_rate", "subject", (1, 2, 3)),
-        ("outcome_discordance", "progression", (0, 1, 2)),
-    ):
-        found = [counted(trial, metric, basis=basis, by="follow_up", group=step) for step in "123"]
+    trial.write("endpoints", [RESPONSE | {"trigger": ["progression"]}], reason="Charter 2.0")
+    for basis, counts in (("subject", (1, 2, 3)), ("progression", (0, 1, 2))):
+        found = [counted(trial, "adjudication_rate", basis=basis, by="follow_up", group=step) for step in "123"]
         assert found == [(count, 12) for count in counts]
     assert {figure.basis for figure in trial.figures(cast.sponsor_viewer, by="follow_up")} == {"subject"}
 
@@ -125,18 +123,21 @@ def test_site_against_central(trial):
         ("SD PD", "SD SD", "SD SD"),  # site only
         ("SD SD", "SD PD", "SD SD"),  # central only, once A is chosen
         ("SD PD", "SD PD", "SD SD"),  # pending an adjudication
-        ("SD PD", "SD", "SD"),  # pending the central reads
+        ("SD PD", "SD", "SD"),  # site only, at a visit that was never read centrally
+        ("SD", "SD PD", "SD PD"),  # central only, after the site's last read
     ]
     site, first, second = zip(*subjects, strict=True)
     trial.write("reads", courses(role="site", S=site) + courses(A=first, B=second))
     trial.write("adjudications", verdicts(*[None] * 4, "A"))
-    assert counted(trial, "early_discrepancy_rate", excluded=2) == (2, 4)
-    assert counted(trial, "late_discrepancy_rate") == (2, 4)
+    assert counted(trial, "early_discrepancy_rate", excluded=1) == (3, 5)
+    assert counted(trial, "late_discrepancy_rate") == (3, 6)
     cases = presenter.detail(trial.access(), "discrepancies", "response")
-    assert list(zip(cases["subject"], cases["site"], cases["central"], strict=True))[:2] == [
+    assert list(zip(cases["subject"], cases["site"], cases["central"], strict=True))[:3] == [
         ("004", "Week 12", ""),
+        ("007", "Week 12", ""),
         ("003", "Week 6", "Week 12"),
     ]
+    assert [row["subject"] for row in presenter.as_rows(cases) if row["past_others_reads"]] == ["007", "008"]
     assert "Provisional" in trial.browser.get(f"{trial.url}agreement/site/").text
 
 

@@ -57,7 +57,7 @@ def test_the_blinded_reach_a_scorecard_by_code_with_only_the_allowed_rates(cast,
 def test_report_charts_are_blinded_as_their_reader_is(cast, panel):
     for user, named in ((cast.cro_viewer, True), (cast.sponsor_viewer, False)):
         drawn = list(READERS.charts(panel.access(user), presenter.CURRENT))
-        assert len(drawn) == 3
+        assert len(drawn) == (3 if named else 2)  # these reads use two levels, so the blinded get no kappas to plot
         assert ("Adams" in json.dumps([go.Figure(chart.spec).to_json() for chart in drawn])) is named
 
 

@@ -12,7 +12,7 @@ from apps.reads.scales import OUTCOMES
 from apps.reads.views.frame import Frame
 from apps.studies.access import Access, study_view
 
-METRICS = ("adjudication_rate", "outcome_discordance", "adjudicated_rate", "adjudication_backlog")
+METRICS = ("adjudication_rate", "adjudicated_rate", "adjudication_backlog")
 FOLLOW_UP = "Each subject's reads are cut at that many timepoints. Compare trials only at like follow-up."
 
 
