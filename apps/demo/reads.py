@@ -56,7 +56,9 @@ def oncology_reads(
         typo_is_due = in_full
         for number in range(subjects):
             growth = np.exp(scene.random.normal(-0.06, 0.2) * np.arange(scene.random.integers(3, len(VISITS) + 1)))
-            subject = _Subject(f"SIM-{number + 1:03}", 110 + number, scene.random.lognormal(4.1, 0.45) * growth)
+            subject = _Subject(
+                f"SIM-{number + 1:03}", 110 + number, scene.random.lognormal(4.1, 0.45) * growth.clip(max=2)
+            )
             sizes = {}
             for reader in scene.random.choice(readers, 2, replace=False):
                 name, skill = f"Sim reader {reader + 1}", (0.08, 3 * noise) if reader == weak else (0, noise)

@@ -45,7 +45,7 @@ METRICS = (
         "adjudication happens.",
         "One-sided binomial test against the panel's share among subjects followed about as long, and only for a "
         "reader whose endorsement is also low (p ≤ 0.05).",
-        "{group} was overruled on {count} of {n} cases of {endpoint}, more than chance explains.",
+        "{group} was overruled in {count} of {n} double reads on {endpoint}, more than chance explains.",
         blinded=Blinded.ROUNDED,
     ),
     _screened(

@@ -32,8 +32,11 @@ def fisher_greater(events: ArrayLike, n: ArrayLike, other_events: ArrayLike, oth
     return hypergeom.sf(np.subtract(events, 1), everyone, np.add(events, other_events), n)
 
 
-def limits(n: Ints, chance: ArrayLike, tail: float) -> tuple[Floats, Floats]:
-    """For funnel and control charts: the shares beyond which a count has at most the probability `tail`."""
+def limits(n: Ints | Floats, chance: ArrayLike, tail: float) -> tuple[Floats, Floats]:
+    """For funnel and control charts: the shares beyond which a count has at most the probability `tail`.
+
+    `n` may be fractional, as an effective sample size is.
+    """
 
     def lowest(p: Floats) -> Floats:
         unreachable = (1 - p) ** n > tail
