@@ -57,7 +57,7 @@ def oncology_reads(
         for number in range(subjects):
             growth = np.exp(scene.random.normal(-0.06, 0.2) * np.arange(scene.random.integers(3, len(VISITS) + 1)))
             subject = _Subject(
-                f"SIM-{number + 1:03}", 110 + number, scene.random.lognormal(4.1, 0.45) * growth.clip(max=2)
+                f"SIM-P{number + 1:03}", 110 + number, scene.random.lognormal(4.1, 0.45) * growth.clip(max=2)
             )
             sizes = {}
             for reader in scene.random.choice(readers, 2, replace=False):
@@ -117,7 +117,7 @@ def _slots(scene: Scene) -> None:
     people: list[Row] = []
     for number in range(60):
         subject = _Subject(
-            f"SIM-{number + 1:03}", 110 + 2 * number, 60 * np.exp(scene.random.normal(0, 0.2) * np.arange(5))
+            f"SIM-P{number + 1:03}", 110 + 2 * number, 60 * np.exp(scene.random.normal(0, 0.2) * np.arange(5))
         )
         for slot, person in enumerate(scene.random.choice(4, 2, replace=False), 1):
             name, previous = f"RADIOLOGIST {slot}", ""
