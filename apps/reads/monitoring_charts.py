@@ -12,6 +12,7 @@ from apps.metrics.presenter import Columns
 from apps.metrics.results import RED
 from apps.metrics.units import RATE
 from apps.reads import published
+from apps.reads.scales import COMBINED
 from apps.reads.screening import BUDGET
 from apps.stats import exact
 
@@ -42,7 +43,7 @@ def denominators(figures: Sequence[Figure]) -> Chart | None:
     rates = [f for f in figures if f.metric == "adjudication_rate" and not f.by and f.value is not None]
     if not rates:
         return None
-    labels = [f"{f.basis_label} (trigger)" if f.headline else f.basis_label for f in rates]
+    labels = [f"{f.basis_label} (trigger)" if f.headline and f.basis != COMBINED else f.basis_label for f in rates]
     bars = {
         "type": "bar",
         "orientation": "h",
