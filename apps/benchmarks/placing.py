@@ -29,7 +29,9 @@ def placings(portfolio: Portfolio, benchmarks: tuple[Benchmark, ...]) -> list[Pl
 def _place(portfolio: Portfolio, peers: Benchmark) -> Placing:
     points = [point for point in portfolio.points.get(peers.measure, []) if peers.cohort in point.study.cohorts]
     median, half = peers.quartiles[1], peers.middle_half
-    values = [point.value for point in points] + [at for at in (median, *(half or ())) if at is not None]
+    floor, ceiling = peers.measure.declared.unit.bounds
+    ends = [min(max(end, floor), ceiling) for end in half or ()]
+    values = [point.value for point in points] + [at for at in (median, *ends) if at is not None]
     least, span = min(values, default=0), max(values, default=0) - min(values, default=0)
 
     def x(value: float) -> int:
@@ -41,7 +43,7 @@ def _place(portfolio: Portfolio, peers: Benchmark) -> Placing:
         # A charter that is still open has no place yet, unless it is already past the middle half.
         settled = [point.value for point in points if not point.censored or point.value >= high]
         below, above = sum(value < low for value in settled), sum(value >= high for value in settled)
-        counts, box = (below, len(settled) - below - above, above), (x(low), x(high) - x(low))
+        counts, box = (below, len(settled) - below - above, above), (x(ends[0]), x(ends[1]) - x(ends[0]))
     dots = sorted({(x(point.value) // 2 * 2, point.censored) for point in points})
     own = Summary(peers.measure, points) if points else None
     return Placing(peers, own, counts if points else None, box, None if median is None else x(median), dots)

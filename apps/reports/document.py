@@ -70,7 +70,7 @@ def _forest(report: Report, metric: Metric, figures: list[Figure]) -> Chart | No
         note = f"The {len(shown)} of {len(figures):,} that are flagged or least favourable. {note}"
     rows = [(" · ".join(filter(None, (report.codes[f.study_id], f.endpoint))), f) for f in shown]
     preset = PRESETS.get(shown[0].comparison.partition("|")[0])
-    title = " · ".join(filter(None, (metric.title, shown[0].basis_label, preset and preset.title)))
+    title = " · ".join(filter(None, (metric.title, shown[0].basis_label, preset.title if preset else "")))
     chart = forest(title, metric, rows, note)
     if chart and not metric.bands:  # rates of a few percent would huddle at one end of 0 to 100
         chart.layout["xaxis"] |= {"autorange": True, "rangemode": "tozero"}
