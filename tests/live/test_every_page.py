@@ -1,17 +1,28 @@
 """Each page of the demo in Chromium: its charts draw, it fits a phone, and axe-core finds no serious fault."""
 
+import re
+from functools import partial
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+
+from tests.servers import eventually
 
 pytestmark = pytest.mark.services
 DRAWN = "() => [...document.querySelectorAll('.plot')].every(plot => plot.querySelector('svg'))"
 OVERFLOW = "() => document.documentElement.scrollWidth - window.innerWidth"
 #: Between them, these simulated studies have data on every tab.
-STUDIES = ("SIM-101", "SIM-103")
+STUDIES = ("SIM-101", "SIM-103", "SIM-110")
 
 
 def links(page, selector):
     return page.locator(selector).evaluate_all("links => links.map(link => link.href)")
+
+
+def find(page, demo, code):
+    """The study's address, once the demo has loaded it."""
+    found = re.search(r'href="(/studies/\d+/)"', page.request.get(f"{demo.url}/?q={code}").text())
+    return demo.url + found[1] if found else page.wait_for_timeout(500)
 
 
 @pytest.mark.parametrize(("role", "width"), [("cro-admin", 1280), ("sponsor", 390)])
@@ -21,8 +32,7 @@ def test_every_page(demo, new_page, role, width):
     page.click(f"button[value={role}]")
     urls, tabs = links(page, "header a:not(.brand)"), {}
     for code in STUDIES:
-        page.goto(f"{demo.url}/?q={code}")
-        page.get_by_role("link", name=code).first.click()
+        page.goto(eventually(partial(find, page, demo, code), 120))
         page.locator(".busy").wait_for(state="detached", timeout=120_000)
         tabs = {url.split("/", 5)[5]: url for url in links(page, ".tabs a")} | tabs
     faults = []

@@ -38,6 +38,7 @@ def fill(page, submit, **fields):
 
 def go(page, *links):
     for link in links:
+        expect(page.locator(".busy")).to_have_count(0)
         page.get_by_role("link", name=link).first.click()
 
 
@@ -58,6 +59,7 @@ def test_a_cro_enters_a_study_and_its_sponsor_sees_the_charts(portal, new_page, 
     fill(cro, "Create study", code="LIVER-1", title="A liver trial", modalities="CT, MRI")
     go(cro, "Enter the charter's milestones")
     for step, day in (("Charter start agreed", "25APR08"), ("Charter signed", "2008-06-30")):
+        expect(cro.locator(".busy")).to_have_count(0)
         cro.locator("summary", has_text=step).click()
         expect(cro.get_by_label(f"Date of {step}")).to_be_focused()
         cro.keyboard.type(f"{day}\n")
