@@ -12,7 +12,6 @@ FIRST = ["PR", "PR", "SD", "SD", "PD", "PD", "CR", "SD", "PR", "PD", "SD"]
 SECOND = ["PR", "SD", "SD", "SD", "PD", "SD", "CR", "SD", "PR", "PD", "PD"]
 OF_THE_READS = {"kappa", "weighted_kappa", "icc_oneway", "icc_agreement", "icc_consistency", "ccc"} | {
     "adjudication_rate",
-    "adjudicated_rate",
     "endorsement_rate",
     "disagreement_index",
 }
