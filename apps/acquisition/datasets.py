@@ -4,7 +4,6 @@ from itertools import combinations
 import numpy as np
 
 from apps.acquisition.models import Amendment, Exam, Modality
-from apps.cohort.datasets import SUBJECT_HEADERS
 from apps.records import store
 from apps.records.cells import fold
 from apps.records.change import Change
@@ -52,14 +51,6 @@ EXAMS = Dataset(
     noun="exam",
     about="One subject's imaging at one visit in one modality: its quality, and its way from the scanner to the read.",
     model=Exam,
-    aliases={
-        "subject": SUBJECT_HEADERS,
-        "visit": ("timepoint",),
-        "site": ("site id", "site number", "centre", "center"),
-        "scan_date": ("exam date", "acquisition date"),
-        "received_date": ("receipt date", "date received"),
-        "quality": ("qc result", "qc status", "image quality"),
-    },
     terms={"visit": "visit", "modality": "modality", "site": "site"},
     check=_check_dates,
 )

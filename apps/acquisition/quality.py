@@ -11,7 +11,7 @@ from apps.acquisition.exam_metrics import NOT_METHOD, QUALITY_ISSUE_RATE, RATES
 from apps.acquisition.models import Cause, Quality
 from apps.metrics.declarations import Metric
 from apps.metrics.results import AMBER, RED, Detail, Output, Result
-from apps.stats import rates, site_funnel
+from apps.stats import exact, rates, site_funnel
 from apps.stats.estimate import Ints, undefined
 
 COMPARISON = "exams"
@@ -89,9 +89,9 @@ def _add_sites(table: Rates, sites: dict[str, Ints]) -> None:
     columns = {
         "n": n,
         "pooled": np.full(len(n), pooled),
-        "low": 1 - site_funnel.upper_limit(n / effect, 1 - pooled, 0.025),
-        "high": site_funnel.upper_limit(n / effect, pooled, 0.025),
-        "flag": site_funnel.upper_limit(n / effect, pooled, declared.AMBER_CHANCE / tested),
+        "low": exact.limits(n / effect, pooled, 0.025)[0],
+        "high": exact.limits(n / effect, pooled, 0.025)[1],
+        "flag": exact.limits(n / effect, pooled, declared.AMBER_CHANCE / tested)[1],
     }
     table.output.details.append(Detail("site_limits", {name: values.tolist() for name, values in columns.items()}))
 

@@ -96,7 +96,6 @@ MILESTONES = Dataset(
     noun="milestone",
     about="The dates of the review charter and of the study around it.",
     model=Milestone,
-    aliases={"event": ("milestone",)},
     parsers={"version": parse_version},
     normalize=_normalize,
     check=_check,

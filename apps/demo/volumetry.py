@@ -161,7 +161,7 @@ def retests(subjects: int = 15) -> Story:
         random, rows = scene.random, []
         noise = SHAPE.retest[3] / np.sqrt(2) * random.lognormal(0, 0.25) / 100
         for number in range(subjects):
-            scan = {"subject": f"SIM-{number + 1:03}", "field_strength": 3, "method": SHAPE.name, "side": "total"}
+            scan = {"subject": f"SIM-P{number + 1:03}", "field_strength": 3, "method": SHAPE.name, "side": "total"}
             volumes = random.normal(*GROUPS["MCI"].volume) * (1 + random.normal(0, noise, 2))
             rows += [scan | {"repeat": at, "volume": round(volume, 1)} for at, volume in enumerate(volumes, 1)]
         scene.write("volumes", rows)

@@ -8,7 +8,7 @@ from apps.records.datasets import Dataset
 
 _ANYWHERE = {
     "subject": "subject id, subject number, subject no, subj, subj id, usubjid, patient, patient id, patient number, "
-    "patient no, participant, participant id, ptid, case, case id, record id, tcia id",
+    "patient no, participant, participant id, ptid, case, case id, record id, tcia id, rid",
     "visit": "visit name, visit label, timepoint, time point name, session, viscode, event name",
     "site": "site id, site number, site no, site code, centre, center, centre id, center id",
     "scan_date": "exam date, image date, imaging date, acquisition date, date of scan, date of exam, study date",
@@ -18,23 +18,21 @@ _ANYWHERE = {
     "endpoint": "end point, criteria, criterion, parameter, paramcd, test code",
     "modality": "imaging modality, scan type, exam type",
 }
-#: Usual titles, beyond a column's name and label and its dataset's aliases.
+#: Usual titles beyond a column's name and label, by dataset.
 SYNONYMS = {
-    "reads": {
-        "reader": "reader id, reader name, rater, observer, radiologist, reviewer, assessor, evaluator",
-        "value": "response, overall response, result, rating, score, grade",
-        "role": "reader role, reader type, read type",
-        "occasion": "read number, repeat, replicate, repl, reading number",
-        "accepted": "accepted flag, accepted read",
+    "subjects": {
+        "diagnosis": "baseline diagnosis, dx, dx_bl",
+        "age": "age years, age at baseline, baseline age",
+        "sex": "gender, ptgender",
+        "apoe": "apoe4, apoe genotype",
     },
-    "adjudications": {
-        "adjudicator": "adjudicator id, adjudicator name, adjudicated by",
-        "chosen": "chosen reader, selected reader, endorsed reader, selected, agreed with",
-        "date": "adjudication date, date adjudicated",
-        "reason": "rationale, comment, comments",
+    "outcomes": {
+        "month": "months, visit month",
+        "measure": "instrument, outcome, scale, test",
+        "value": "result, score",
     },
     "milestones": {
-        "event": "milestone name, event name",
+        "event": "milestone name, event name, milestone",
         "date": "actual date, event date, milestone date, date completed",
         "version": "charter version",
         "note": "notes, comment, comments",
@@ -50,17 +48,39 @@ SYNONYMS = {
     "exams": {
         "received_date": "received, receipt date, date received",
         "qc_date": "date of qc, qc completed",
-        "quality": "qc, qc result, qc outcome",
+        "quality": "qc, qc result, qc outcome, qc status, image quality",
         "cause": "root cause, failure cause",
+    },
+    "reads": {
+        "reader": "reader id, reader name, rater, observer, radiologist, reviewer, assessor, evaluator",
+        "value": "response, overall response, result, rating, score, grade",
+        "role": "reader role, reader type, read type",
+        "occasion": "read number, repeat, replicate, repl, reading number",
+        "accepted": "accepted flag, accepted read",
+    },
+    "adjudications": {
+        "adjudicator": "adjudicator id, adjudicator name, adjudicated by",
+        "chosen": "chosen reader, selected reader, endorsed reader, selected, agreed with",
+        "date": "adjudication date, date adjudicated",
+        "reason": "rationale, comment, comments",
+    },
+    "reader_slots": {
+        "reader": "person",
     },
     "volumes": {
         "volume": "vol, volume mm3, volume ml, volume cm3, volume cc",
-        "side": "laterality",
-        "icv": "estimated total intracranial vol, intracranial vol, icv mm3, icv ml, icv cm3",
+        "side": "laterality, hemisphere, hemi",
+        "icv": "estimated total intracranial vol, intracranial vol, icv mm3, icv ml, icv cm3, "
+        "etiv, tiv, intracranial volume",
         "qc": "qc status, qc result",
+        "field_strength": "field, tesla, magnetic field strength, fldstreng",
+        "repeat": "run",
+        "method": "algorithm, pipeline, software",
+        "structure": "region, roi",
+        "unit": "units",
+        "vendor": "manufacturer",
+        "model": "scanner model",
     },
-    "subjects": {"diagnosis": "baseline diagnosis", "age": "age years, age at baseline, baseline age"},
-    "outcomes": {"month": "months, visit month", "measure": "instrument, outcome", "value": "result"},
 }
 #: Usual words for a column's codes, by their letters and digits.
 CODES = {
@@ -84,7 +104,7 @@ def _known(dataset: Dataset) -> dict[str, tuple[int, str]]:
     usual = _ANYWHERE | SYNONYMS.get(dataset.name, {})
     known = {}
     for name in dataset.columns:
-        for title in (*usual.get(name, "").split(", "), *dataset.aliases.get(name, ())):
+        for title in usual.get(name, "").split(", "):
             known[plain(title)] = 1, name
     for name, column in dataset.columns.items():
         known[plain(column.label)] = known[plain(name)] = 0, name

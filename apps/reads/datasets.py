@@ -129,8 +129,6 @@ def _check_reads(change: Change) -> None:
     consistency.keep_adjudicated_reads(change)
 
 
-_ALIASES = {"subject": ("subject id", "patient", "patient id"), "visit": ("timepoint",)}
-
 ENDPOINTS = Dataset(
     name="endpoints",
     title="Endpoints",
@@ -150,7 +148,6 @@ READS = Dataset(
     noun="read",
     about="One reader's assessment of one case, on one endpoint.",
     model=Read,
-    aliases=_ALIASES,
     terms={"visit": "visit", "endpoint": "endpoint", "reader": READER},
     normalize=_parse_values,
     check=_check_reads,
@@ -163,7 +160,6 @@ ADJUDICATIONS = Dataset(
     noun="adjudication",
     about="An adjudicator's choice between the primary readers of a subject, a timepoint, an image or a lesion.",
     model=Adjudication,
-    aliases={**_ALIASES, "chosen": ("chosen reader", "endorsed reader"), "date": ("adjudication date",)},
     terms={"visit": "visit", "endpoint": "endpoint", "adjudicator": READER, "chosen": READER},
     normalize=_require_endpoint,
     check=consistency.check_adjudications,
@@ -176,7 +172,6 @@ READER_SLOTS = Dataset(
     noun="reader slot",
     about="Who filled a slot such as RADIOLOGIST 1 for each subject, so that scorecards describe people.",
     model=ReaderSlot,
-    aliases={"subject": _ALIASES["subject"], "reader": ("person",)},
     terms={"slot": READER, "reader": READER},
     check=consistency.check_slots,
 )

@@ -29,8 +29,6 @@ class Dataset:
     model: type[Record]
     #: Settings, as opposed to what happened in the study.
     is_setting: bool = False
-    #: Other headers that files use for a column.
-    aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     #: Parsers for the columns whose field type doesn't say enough.
     parsers: Mapping[str, Parser] = field(default_factory=dict)
     #: Columns whose labels match whatever their case or spacing, with the kind of term that each holds.

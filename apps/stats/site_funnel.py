@@ -27,13 +27,3 @@ def upper_tail(shares: ArrayLike, n: ArrayLike, pooled: float) -> Floats:
     """The exact binomial chance of a share this high or higher. `n` may be fractional."""
     events = np.multiply(shares, n)
     return np.where(events > 0, special.betainc(np.maximum(events, 1e-300), n - events + 1, pooled), 1.0)
-
-
-def upper_limit(n: Floats, pooled: float, chance: float) -> Floats:
-    """The share at which `upper_tail` falls to `chance`, or 1 where it never does."""
-    low, high = np.zeros(len(n)), np.ones(len(n))
-    for _ in range(30):
-        middle = (low + high) / 2
-        beyond = upper_tail(middle, n, pooled) < chance
-        low, high = np.where(beyond, low, middle), np.where(beyond, middle, high)
-    return high

@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from apps.cohort.datasets import SUBJECT_HEADERS
 from apps.cohort.missing import may_be_missing
 from apps.records import cells
 from apps.records.change import Change
@@ -100,19 +99,6 @@ VOLUMES = Dataset(
     noun="volume",
     about="One structure's volume on one scan, as one segmentation method measured it.",
     model=Volume,
-    aliases={
-        "subject": SUBJECT_HEADERS,
-        "visit": ("timepoint", "session", "viscode"),
-        "field_strength": ("field", "tesla", "magnetic field strength", "fldstreng"),
-        "repeat": ("run",),
-        "method": ("algorithm", "pipeline", "software"),
-        "structure": ("region", "roi"),
-        "side": ("hemisphere", "hemi"),
-        "unit": ("units",),
-        "icv": ("etiv", "tiv", "intracranial volume"),
-        "vendor": ("manufacturer",),
-        "model": ("scanner model",),
-    },
     parsers={
         **may_be_missing(Volume, "volume", "icv", "vendor", "model", "qc_reason", field_strength=field_strength),
         "structure": anatomy.structure_name,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from apps.stats import gehan, site_funnel
+from apps.stats import exact, gehan, site_funnel
 from apps.stats.kaplan_meier import Curve
 from apps.stats.percentiles import percentile
 
@@ -51,7 +51,7 @@ def test_a_sites_chance_is_the_exact_binomial_one_and_the_limit_agrees_with_it()
     events = np.arange(41)
     chances = site_funnel.upper_tail(events / 40, 40, 0.1)
     assert chances == pytest.approx(stats.binom.sf(events - 1, 40, 0.1))
-    limit = site_funnel.upper_limit(np.array([40.0]), 0.1, 0.01)
+    limit = exact.limits(np.array([40.0]), 0.1, 0.01)[1]
     assert list(events / 40 > limit) == list(chances < 0.01)
 
 
