@@ -94,7 +94,7 @@ def run() -> Iterator[Row]:
                         work, ours, "A bare insert", min(bare_insert(portal, rows) for _ in range(2)), 5, is_floor=True
                     )
             body = json.dumps({"rows": [dict(zip(COLUMNS, row, strict=True)) for row in reads(10_000)]}).encode()
-            ours = min(post(api, body) for _ in range(3))
+            ours = min(post(api, body) for _ in range(8))
             yield Row(
                 f"10,000 reads over the API, {database}",
                 ours,

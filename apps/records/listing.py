@@ -72,7 +72,7 @@ def page(access: Access, dataset: Dataset, query: Mapping[str, Any], size: int) 
     if last_id:
         last_key = store.all_rows(dataset, access.study.pk).values_list(*dataset.key).get(pk=last_id)
         rows = rows.filter(sql.after(dataset.model, dataset.key, last_key))
-    found = list(rows.values("id", *dataset.columns, "batch", "withdrawn")[: size + 1])
+    found = sql.in_index_order(rows.values("id", *dataset.columns, "batch", "withdrawn")[: size + 1])
     cursor = signer.sign_object([version, found[size - 1]["id"]]) if len(found) > size else None
     return Page(found[:size], cursor, version)
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.core.exceptions import EmptyResultSet
-from django.db import connection, models
+from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 
 _quote = connection.ops.quote_name
@@ -111,6 +111,15 @@ def fetch(rows: models.QuerySet, names: Sequence[str]) -> pd.DataFrame:
         found = cursor.fetchall()
     cells = np.fromiter(chain.from_iterable(found), object, len(found) * len(names)).reshape(-1, len(names))
     return pd.DataFrame(cells, columns=names, dtype=object, copy=False)
+
+
+def in_index_order(rows: models.QuerySet) -> list[Any]:
+    """A page of rows in key order. PostgreSQL takes a new study for a small one, and would sort it all."""
+    if connection.vendor != "postgresql":
+        return list(rows)
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_sort = off")
+        return list(rows)
 
 
 def after(model: type[models.Model], names: Sequence[str], values: Sequence[Any]) -> RawSQL:

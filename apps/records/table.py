@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from apps.records.problems import Problem
@@ -28,10 +30,10 @@ class Table:
 
 
 def _column(records: list[Mapping[str, Any]], name: str) -> list[str | None]:
-    values = [record.get(name) for record in records]
-    if set(map(type, values)) == {str}:
-        return values
-    return [_cell(value) if name in record else None for value, record in zip(values, records, strict=True)]
+    with suppress(KeyError):
+        values = list(map(itemgetter(name), records))
+        return values if set(map(type, values)) == {str} else list(map(_cell, values))
+    return [_cell(record[name]) if name in record else None for record in records]
 
 
 def _cell(value: Any) -> str:
