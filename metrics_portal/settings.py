@@ -216,9 +216,9 @@ SPECTACULAR_SETTINGS = {
 
 LEASE_SECONDS = float(env.str("PORTAL_LEASE_SECONDS", "") or 20)
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0} if REDIS_URL else {"polling_interval": 0.01}
-)
+# With acknowledgements kept in Redis, one that fails holds the worker's prefetch slot, and it takes no more messages.
+REDIS_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0, "ack_emulation": False}
+CELERY_BROKER_TRANSPORT_OPTIONS = REDIS_OPTIONS if REDIS_URL else {"polling_interval": 0.01}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True

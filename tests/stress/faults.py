@@ -31,7 +31,7 @@ class Outcome:
     interrupted: int = 0
 
 
-def run(mode, folder, count=None, per_round=7, lease=20, seed=0):
+def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only=""):
     """With no count, each kind of fault is injected once."""
     hooks = {"DJANGO_SETTINGS_MODULE": "tests.stress.settings", "PYTHONPATH": str(ROOT)}
     hooks |= {"DUPLICATES_FLAG": str(folder / "duplicates"), "PORTAL_LEASE_SECONDS": str(lease)}
@@ -40,8 +40,10 @@ def run(mode, folder, count=None, per_round=7, lease=20, seed=0):
         api = portal.editor()
         clients.accounts(portal)
         injector = Injector(portal, api, chance)
-        kinds = injector.faults()
-        plan = [injector.run_a_task_that_kills_its_worker]  # first, since it takes several leases to give up
+        kinds = [fault for fault in injector.faults() if only in fault.__name__]
+        assert kinds, f"No fault of this mode has {only} in its name"
+        # This one comes first, since it takes several leases to give up.
+        plan = [] if only else [injector.run_a_task_that_kills_its_worker]
         while len(plan) < (count or len(kinds)):
             plan += chance.sample(kinds, len(kinds))
         plan = plan[:count]
@@ -116,6 +118,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=105, help="faults in each mode")
     parser.add_argument("--lease", type=float, default=20, help="seconds; a shorter lease makes a quicker run")
+    parser.add_argument("--only", default="", help="only faults with this word in their name, such as redis")
     parser.add_argument("--seed", type=int, default=0)
     for_each_mode("faults", parser, run, report)
 

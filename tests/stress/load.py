@@ -64,8 +64,9 @@ class Edc:
 
 def tabs(browser, url, study):
     """The pages that this user's overview of the study offers."""
-    bar = re.search(r'<nav class="tabs".*?</nav>', browser.get(f"{url}/studies/{study}/").text, re.DOTALL)[0]
-    return re.findall(r'href="([^"]+)"', bar)
+    bars = re.findall(r'<nav class="tabs.*?</nav>', browser.get(f"{url}/studies/{study}/").text, re.DOTALL)
+    assert bars, "The overview has no tabs"
+    return re.findall(r'href="([^"]+)"', "".join(bars))
 
 
 def megabytes(pids):
