@@ -6,10 +6,12 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from bench.measure import Row, timed
 from bench.trials import DATABASES, ENDPOINTS, READS_PER_SUBJECT, USUAL, as_csv, portal_on, reads
+from tests.browsers import CHARTS_DRAWN, chromium
 from tests.servers import Api, Portal
 
 REQUESTS = 40
@@ -72,6 +74,9 @@ def on_one_database(database: str) -> Iterator[Row]:
         for kind, paths in (("page", pages), ("API call", calls)):
             times = {path: (visitor.p95(path % usual), visitor.p95(path % large)) for path in paths}
             yield from summary(kind, database, times, empty)
+        if database == DATABASES[0]:
+            small, big = drawing(visitor, (usual, large))
+            yield Row("Charts drawn at ten times the reads", big, "The usual study", small, 1.5, is_floor=True)
         for name, path in (
             ("Reads as CSV", "data/reads.csv"),
             ("HTML report", "reports/report.html"),
@@ -86,6 +91,18 @@ def on_one_database(database: str) -> Iterator[Row]:
             start = timed(lambda: portal.run("help", "import_file"), 2)
             ours = timed(lambda: portal.run("import_file", study, "reads", file, "--user", "editor@example.org"), 1)
             yield Row(f"`import_file` of a usual study, {database}", ours, "Starting the command", start, is_floor=True)
+
+
+def drawing(visitor: Visitor, studies: tuple[int, ...]) -> Iterator[float]:
+    """From the request for the page with the most points to its last chart being drawn in Chromium."""
+    with chromium() as browser:
+        page = browser.new_page(extra_http_headers=visitor.headers)
+
+        def draw(study: int) -> None:
+            page.goto(f"http://127.0.0.1:{visitor.port}/studies/{study}/agreement/?endpoint=size")
+            page.wait_for_function(CHARTS_DRAWN)
+
+        yield from (timed(partial(draw, study)) for study in studies)
 
 
 def summary(kind: str, database: str, times: dict[str, tuple[float, float]], empty: float) -> Iterator[Row]:

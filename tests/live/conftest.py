@@ -1,24 +1,21 @@
 """Real servers and a real browser."""
 
 import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests import browsers
 from tests.servers import Portal, new_database, redis
 
 expect.set_options(timeout=30_000)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @pytest.fixture(scope="module")
 def chromium():
     # Playwright's event loop would make Django refuse database calls, so it must end with the module.
-    with sync_playwright() as playwright:
-        path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-        assert path, "This needs chromium on the PATH, or its path in CHROMIUM."
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with browsers.chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from tests.browsers import CHARTS_DRAWN
 from tests.servers import eventually
 
 pytestmark = pytest.mark.services
-DRAWN = "() => [...document.querySelectorAll('.plot')].every(plot => plot.querySelector('svg'))"
 OVERFLOW = "() => document.documentElement.scrollWidth - window.innerWidth"
 #: Between them, these simulated studies have data on every tab.
 STUDIES = ("SIM-101", "SIM-103", "SIM-110")
@@ -38,7 +38,7 @@ def test_every_page(demo, new_page, role, width):
     faults = []
     for url in [*urls, *tabs.values()]:
         assert page.goto(url).status == 200
-        page.wait_for_function(DRAWN)
+        page.wait_for_function(CHARTS_DRAWN)
         if page.evaluate(OVERFLOW) > 0:
             faults.append(f"{url}: wider than the screen")
         # The API's page is Swagger UI's own markup.
