@@ -45,6 +45,12 @@ def valid(serializer: type[serializers.Serializer], request: Request, **options:
     return dict(body.validated_data)
 
 
+def known_filters(request: Request, *names: str) -> None:
+    """Refuse any other: a misspelt filter would give the whole list as if it had been filtered."""
+    if unknown := [name for name in request.query_params if name not in (*names, "format")]:
+        raise serializers.ValidationError(dict.fromkeys(unknown, f"There is no such filter. Use: {', '.join(names)}."))
+
+
 class ProblemSerializer(serializers.Serializer):
     row = serializers.IntegerField(allow_null=True, help_text="As the sender sees it: from 1 in a JSON body.")
     column = serializers.CharField(allow_null=True)

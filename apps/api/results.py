@@ -3,7 +3,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.base import StudyView, answers, page_of
+from apps.api.base import StudyView, answers, known_filters, page_of
 from apps.metrics import presenter, results, runs
 
 
@@ -43,6 +43,7 @@ class Results(StudyView):
         responses=answers(page_of("Result", ResultSerializer, **_STATE)),
     )
     def get(self, request: Request, study_id: int) -> Response:
+        known_filters(request, *presenter.LABELS)
         state = runs.state(self.access.study)
         rows = [figure.public() for figure in presenter.select(self.access, request.query_params)]
         return Response({"status": state.status, "as_of": state.as_of, "next": None, "results": rows})

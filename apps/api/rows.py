@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from apps.api import retries
-from apps.api.base import StudyView, WrittenSerializer, answers, page_of, valid
+from apps.api.base import StudyView, WrittenSerializer, answers, known_filters, page_of, valid
 from apps.api.formats import wants_csv
 from apps.records import listing, sql
 from apps.records.columns import Column
@@ -65,6 +65,8 @@ class Rows(StudyView):
     dataset: Dataset
 
     def get(self, request: Request, study_id: int) -> HttpResponse:
+        self.dataset.require_reader(self.access)
+        known_filters(request, *self.dataset.columns, "changed_since", "cursor")
         if wants_csv(request):
             response = listing.as_csv(self.access, self.dataset, request.query_params)
             response["Study-Version"] = self.access.study.version
@@ -120,7 +122,7 @@ def list_schema(dataset: Dataset) -> Any:
         description=f"{dataset.about} Any column is a filter.",
         operation_id=f"{dataset.name}_list",
         tags=[dataset.name],
-        parameters=[*(OpenApiParameter(name) for name in (*dataset.key, "cursor")), since],
+        parameters=[*(OpenApiParameter(name) for name in (*dataset.columns, "cursor")), since],
         responses=answers(page_of(dataset.model.__name__, row, version=version)),
     )
 

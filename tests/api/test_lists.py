@@ -85,3 +85,10 @@ def test_the_blinded_get_batches_without_reasons_and_no_changes_to_reads(cast, t
     }
     for query in ("changed_since=0", "format=csv"):
         assert sponsor.get(f"{trial.api_url}reads/?{query}").status_code == 403
+
+
+@pytest.mark.parametrize(("query", "meant"), [("reads/?subjct=001", "subject"), ("results/?metrics=kappa", "metric")])
+def test_a_misspelt_filter_is_refused(trial, query, meant):
+    reply = trial.api.get(trial.api_url + query)
+    assert reply.status_code == 400
+    assert f"no such filter. Use: {meant}," in reply.json()["errors"][0]["message"]
