@@ -26,6 +26,7 @@ class StudyForm(forms.Form):
                 visible_studies(creator),
                 label="Copy settings from",
                 required=False,
+                empty_label="",
                 help_text="Its endpoints, targets and other settings. No data is copied.",
             )
         self.order_fields(["code", "title", "partner", *DETAILS[2:]])

@@ -60,6 +60,8 @@ def _next_steps(access: Access) -> list[tuple[str, str]]:
                 reverse("record-add", args=[study, "endpoints"]) + f"?next={access.study.get_absolute_url()}",
             )
         )
+        if access.unblinded:
+            steps.append(("Upload a file", reverse("imports", args=[study])))
     elif "endpoints" in has and "reads" not in has and access.unblinded:
         steps.append(("Upload the reads", reverse("imports", args=[study])))
     return steps
@@ -77,7 +79,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
             if model:
                 copy_settings(open_study(user, model.pk), access)
             return redirect(access.study)
-    lead = f"{organization} will manage it. Its {organization.other_kind.label} sees it blinded."
+    lead = f"{organization} will manage it. The other party sees it blinded."
     return render(
         request, "form_page.html", {"form": form, "title": "New study", "lead": lead, "submit": "Create study"}
     )

@@ -61,6 +61,7 @@ def report(request: HttpRequest, access: Access, upload_id: int) -> HttpResponse
             raise PermissionDenied("Only the editor who uploaded a file can change or confirm its preview.")
         if not forms or _act(request, access, upload, forms):
             return redirect(request.path)
+    error_columns = {error["column"] for error in upload.errors}
     context = {
         "access": access,
         "upload": upload,
@@ -68,10 +69,12 @@ def report(request: HttpRequest, access: Access, upload_id: int) -> HttpResponse
         "outcome": upload.outcome,
         "understood": upload.understood,
         "errors": upload.errors[:ERRORS_SHOWN],
-        "error_columns": {error["column"] for error in upload.errors},
+        "error_columns": error_columns,
         "forms": forms,
         # An error on every row would only say again that the endpoints are missing.
-        "endpoints_first": "endpoints" in forms and "confirm" not in forms and upload.status == Status.DONE,
+        "endpoints_first": "endpoints" in forms
+        and "confirm" not in forms
+        and (upload.status == Status.DONE or error_columns == {"endpoint"}),
         "writable": dataset.writable(access),
         "is_undone": upload.batch in undoing.undone(access.study.pk),
         "mapping": json.dumps(upload.mapping, ensure_ascii=False) if upload.mapping else "",

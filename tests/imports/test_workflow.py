@@ -217,3 +217,17 @@ def test_what_a_file_held_beyond_its_rows_stays_with_its_sender(cast, trial):
     assert (sponsor.get(url).status_code, browser(cast.cro_viewer).get(url).status_code) == (403, 200)
     assert [url in client.get(f"{trial.url}data/").text for client in (sponsor, trial.browser)] == [False, True]
     assert "Not for the sponsor" not in json.dumps(report) + sponsor.get(f"{trial.url}imports/{report['id']}/").text
+
+
+def test_a_first_sdtm_transfer_asks_for_its_endpoints_and_shows_no_error(empty_trial):
+    page = ImportPreview(
+        empty_trial, "DOMAIN,USUBJID,RSTESTCD,RSCAT,RSSTRESC,VISIT\nRS,1,OVRLRESP,RECIST 1.1,PR,Week 6\n"
+    )
+    assert "Say what the readers assessed" in page.text
+    assert "1 error" not in page.text
+    assert page.use("endpoints").use("confirm").upload.counts["added"] == 1
+
+
+def test_errors_point_to_the_columns_that_were_not_used(trial):
+    page = ImportPreview(trial, "subject,endpoint,reader,value,go\n1,size,R1,10,1\n1,size,R1,11,2\n")
+    assert "columns that were not used: go." in page.text

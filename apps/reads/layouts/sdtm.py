@@ -90,7 +90,7 @@ def split_visits(draft: Draft, *measured: Values) -> None:
         nearest = min(found, key=lambda day: abs(day - days[at]))
         if nearest != found[0]:
             visit[at] = f"{visit[at].strip()} ({nearest.isoformat()})"
-    draft.notes.append(f"{len(anchors):,} visit(s) have one label for several dates. Later ones get their date added.")
+    draft.notes.append(f"Visits with one label for several dates: {len(anchors):,}. Later ones get their date added.")
 
 
 def _day(cell: str) -> object:
