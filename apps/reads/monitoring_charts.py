@@ -153,6 +153,8 @@ def funnel(figures: Sequence[Figure], metric: str, counted: str) -> Chart | None
     layout = {"height": 360, "xaxis": axis(counted), "yaxis": axis(title, ticksuffix="%")}
     rows = [(f.group, f.text, f.interval, f.n, f.verdict[1]) for f in readers]
     note = "The limits are a guide. Flags come from exact tests that count each subject once."
+    if metric == "direction_rate" and len(readers) > 2:
+        note += " Once a reader stands out, the others are tested without that reader's subjects."
     return Chart(f"{title}: funnel plot", traces, layout, ("Reader", title, "95% interval", "n", "Verdict"), rows, note)
 
 

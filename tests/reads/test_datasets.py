@@ -69,7 +69,7 @@ def test_slots_become_people(trial):
     trial.write("reads", courses(**{"RADIOLOGIST 1": ["SD", "SD"], "RADIOLOGIST 2": ["PD", "PD"]}))
     page = f"{trial.url}agreement/scorecards/"
     trial.figures()
-    assert "may describe slots" in trial.browser.get(page).text
+    assert "may be slots" in trial.browser.get(page).text
     people = {("001", 1): "Adams", ("001", 2): "Baker", ("002", 1): "Clark", ("002", 2): "Adams"}
     rows = [
         {"subject": subject, "slot": f"radiologist {slot}", "reader": who} for (subject, slot), who in people.items()
@@ -78,7 +78,7 @@ def test_slots_become_people(trial):
     trial.write("reader_slots", rows)
     trial.write("adjudications", verdicts("Radiologist 1", "Adams"))
     assert {f.group: f.value for f in trial.figures(metric="endorsement_rate")} == {"Adams": 1, "Baker": 0, "Clark": 0}
-    assert "may describe slots" not in trial.browser.get(page).text
+    assert "may be slots" not in trial.browser.get(page).text
     assert refusal(trial, "reader_slots", withdraw=[rows[3]], reason="Unsure") == [(None, None)]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from apps.metrics import presenter
 from apps.reads.metrics import READERS
-from tests.cast import api, browser
+from tests.cast import api, browser, reads_of
 from tests.pages.test_pages import HOSTILE, charts
 from tests.reads.cast import load_duels, weak_panel
 
@@ -86,3 +86,13 @@ def test_all_results_offers_only_what_the_user_may_see_and_breaks_down_one_metri
     blinded = browser(cast.sponsor_viewer).get(url).text
     assert 'value="endorsement_rate"' in blinded
     assert 'value="direction_rate"' not in blinded
+
+
+def test_a_measurement_with_no_tolerance_says_so_rather_than_ask_for_more_reads(cast, trial):
+    trial.write("endpoints", [{"key": "width", "scale": "continuous"}])
+    trial.write("reads", reads_of("width", A=[1, 2, 3, 4, 5, 6], B=[2, 2, 4, 4, 6, 6]))
+    trial.figures()
+    for name in ("adjudication", "scorecards"):
+        page = browser(cast.sponsor_viewer).get(f"{trial.url}agreement/{name}/?endpoint=width").text
+        assert "width has no tolerance" in page
+    assert "Set a tolerance" in trial.browser.get(f"{trial.url}agreement/cases/?endpoint=width").text

@@ -25,7 +25,7 @@ def test_many_visits_of_a_few_subjects_are_not_much_evidence(trial):
     trial.write("adjudications", [row for week in range(6, 61, 6) for row in verdicts(*"BBB", visit=f"Week {week}")])
     assert counted(trial, "endorsement_rate", by="reader", group="A") == (0, 30)
     assert flagged(trial) == {}
-    assert "Too few to tell" in trial.browser.get(f"{trial.url}agreement/scorecards/").text
+    assert "Too few adjudications" in trial.browser.get(f"{trial.url}agreement/scorecards/").text
 
 
 @pytest.mark.validates("direction_rate", oracle="Worked example", tolerance=0)

@@ -29,7 +29,8 @@ class Frame:
         self.request, self.access = request, access
         self.state = runs.state(access.study)
         rows = {row.key: row for row in store.rows_for(access, ENDPOINTS)}
-        self.keys = sorted(rows, key=str.casefold)
+        # SDTM's overall response is what a review is about, so it comes before its components.
+        self.keys = sorted(rows, key=lambda key: (not key.startswith("OVRLRESP"), key.casefold()))
         self.key = request.GET["endpoint"] if request.GET.get("endpoint") in rows else next(iter(self.keys), "")
         self.row = rows.get(self.key)
         self.spec = Spec.of(self.row) if self.row else None
@@ -53,5 +54,6 @@ class Frame:
             "spec": self.spec,
             "pages": [(name, label) for name, label, safe in PAGES if safe or self.access.unblinded],
             "filled": bool(filled),
+            "needs_discordance": template in ("adjudication", "scorecards", "cases"),
         }
         return render(self.request, f"reads/{template}.html", shared | context)
