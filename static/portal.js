@@ -20,6 +20,8 @@ function drawCharts() {
     const { data, layout } = JSON.parse(source.textContent);
     const plot = source.parentElement;
     source.remove();
+    // On a phone the bands' names would run into each other. The chart's table has them.
+    if (plot.clientWidth < 420) layout.annotations = layout.annotations?.filter((note) => note.name !== "band");
     plot.style.height = `${layout.height}px`;
     loadPlotly().then(() => Plotly.newPlot(plot, data, layout, config));
   }

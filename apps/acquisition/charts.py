@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 
 from django.db.models import Q
 
@@ -68,10 +68,14 @@ def over_time(dates: Columns | None) -> Chart | None:
                 "hoverinfo": "text",
             }
         )
+    # Left to itself, Plotly spreads a single date over a few hours, and prints that day at every tick.
+    first, last = (date.fromisoformat(pick(dates["date"])) for pick in (min, max))
+    margin = max((last - first) // 20, timedelta(days=7))
+    span = [(first - margin).isoformat(), (last + margin).isoformat()]
     layout = {
         "height": 260,
         "showlegend": True,
-        "xaxis": {"type": "date", "tickformat": "%-d %b %Y", "nticks": 5},
+        "xaxis": {"type": "date", "tickformat": "%-d %b %Y", "nticks": 5, "range": span},
         "yaxis": axis("Running total", rangemode="tozero", dtick=len(entries) // 8 + 1),
     }
     return Chart("Over time", traces, layout, ("Date", "Modality", "Reference"), rows)

@@ -166,5 +166,6 @@ def _bands(metric: Metric, floor: float, ceiling: float) -> tuple[list[Spec], li
         if edges[at + 1] - edges[at] < 0.08 * (ceiling - floor):  # its name would run into the next
             continue
         place = {"x": (edges[at] + edges[at + 1]) / 2, "yref": "paper", "y": 1, "yanchor": "bottom"}
-        annotations.append({**place, "text": name, "showarrow": False, "font": {"size": 11, "color": MUTED}})
+        font = {"size": 11, "color": MUTED}
+        annotations.append({**place, "name": "band", "text": name, "showarrow": False, "font": font})
     return shapes, annotations
