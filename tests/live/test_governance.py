@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.live.test_every_page import DRAWN
+from tests.browsers import CHARTS_DRAWN
 
 pytestmark = pytest.mark.services
 
@@ -37,7 +37,7 @@ def test_a_finding_is_followed_up_and_a_signed_cut_prints_offline(demo, new_page
 
     report = new_page(offline=True)
     report.goto(file.as_uri())
-    report.wait_for_function(DRAWN)
+    report.wait_for_function(CHARTS_DRAWN)
     assert report.locator(".plot").count()
     for words in ("I approve this cut", "Retraining is booked"):
         expect(report.get_by_text(words)).to_be_visible()
