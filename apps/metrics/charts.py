@@ -73,7 +73,9 @@ def axis(title: str, **options: Any) -> Spec:
 
 def categories(labels: Sequence[str], **options: Any) -> Spec:
     """An axis with a label at each of 0, 1, 2…, so that labels which look like numbers or dates stay labels."""
-    return {"tickvals": list(range(len(labels))), "ticktext": [plain(label) for label in labels], **options}
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(label) for label in labels]}
+    # By default, Plotly drops a label that passes the chart's edge, as the last one does on a phone.
+    return {**ticks, "ticklabeloverflow": "allow", **options}
 
 
 def line(at: float | str, label: str, *, vertical: bool = False, color: str = MUTED, dash: str = "dash") -> Spec:
