@@ -5,8 +5,9 @@ import sqlite3
 
 from django.db import InterfaceError, OperationalError
 
-#: Prefixes of PostgreSQL's SQLSTATEs: connection lost, standby, deadlock, out of resources, shutdown and I/O error.
-_POSTGRESQL = ("08", "25006", "25P03", "40", "53", "57P", "58030")
+#: Prefixes of PostgreSQL's SQLSTATEs: connection lost, standby, deadlock, no disk or connection left, shutdown
+#: and I/O error. Running out of memory is left out, since a job may do that every time.
+_POSTGRESQL = ("08", "25006", "25P03", "40", "53000", "53100", "53300", "57P", "58030")
 _SQLITE = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

@@ -70,7 +70,8 @@ def claim(queue: str) -> Claim | None:
                 Lease.objects.filter(pk__in=expired.select_for_update(skip_locked=True)).delete()
                 Lease.objects.create(lane=job.lane, owner=owner, expires_at=_lease_end())
                 # The attempt is counted first, so that a job which kills its worker also runs out of them.
-                if not Job.objects.filter(pk=job.pk, attempts=job.attempts).update(attempts=F("attempts") + 1):
+                unchanged = waiting().filter(pk=job.pk, attempts=job.attempts, errors=job.errors)
+                if not unchanged.update(attempts=F("attempts") + 1):
                     raise IntegrityError("Another worker ran the job meanwhile")
                 job.attempts += 1
                 same_work = Job.objects.filter(lane=job.lane, key=job.key)

@@ -176,3 +176,12 @@ def test_a_job_and_those_it_asks_for_run_under_the_requests_id(bench):
         enqueue("ordered", 1, "import")
     drain()
     assert (seen, origin.request_id.get()) == (["abc", "abc"], "")
+
+
+def test_a_job_that_another_worker_gave_up_meanwhile_is_not_claimed(bench, monkeypatch):
+    enqueue("free", 1, "a")
+    seen_earlier = Mock(order_by=Mock(return_value=list(Job.objects.all())))
+    Job.objects.update(failed_at=timezone.now())
+    monkeypatch.setattr(runner, "claimable", lambda queue: seen_earlier)
+    assert claim(METRICS) is None
+    assert not Lease.objects.exists()

@@ -1,5 +1,6 @@
 """The faults. Each method breaks something, and returns once the broken part is back or on its way."""
 
+import os
 import signal
 import time
 from contextlib import contextmanager
@@ -68,7 +69,11 @@ class Injector:
 
     def fill_the_disk(self):
         with filled(self.portal):
-            time.sleep(2)
+            # A database reuses space that it already has, so write until it truly has none.
+            filler = {"dataset": "milestones", "dry_run": True}
+            replies = (self._upload(self.probed_study, os.urandom(2**20), **filler) for _ in range(200))
+            assert any(reply.status_code == 503 for reply in replies), "The full disk refused no write"
+            time.sleep(1.5)
 
     def deliver_each_message_twice(self):
         flag = self.portal.folder / "duplicates"
@@ -89,10 +94,13 @@ class Injector:
             self.api.call(f"studies/{study}/milestones/", {"rows": [MILESTONE]})
             self.doomed.append(f"studies/{study}/results/")
             return
-        path, file = f"studies/{study}/imports/", ("milestones.csv", clients.as_csv([MILESTONE]))
+        upload = self._upload(study, clients.as_csv([MILESTONE]), dataset="milestones").json()["id"]
+        self.doomed.append(f"studies/{study}/imports/{upload}/")
+
+    def _upload(self, study, content, **options):
         with clients.session(self.api.token) as edc:
-            reply = edc.post(f"{self.portal.url}/api/v1/{path}", {"dataset": "milestones"}, files={"file": file})
-        self.doomed.append(f"{path}{reply.json()['id']}/")
+            url = f"{self.portal.url}/api/v1/studies/{study}/imports/"
+            return edc.post(url, options, files={"file": ("file.csv", content)})
 
     def stop_redis(self):
         self.portal.services["redis"].stop(signal.SIGTERM)

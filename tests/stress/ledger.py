@@ -2,21 +2,23 @@
 
 import itertools
 import sqlite3
+import time
 from contextlib import suppress
 
 import psycopg
 import requests
 
+from tests.servers import eventually
 from tests.stress import clients
 
 
 class Ledger:
     """Every write has the same number of new subjects, so part of one shows as a remainder."""
 
-    def __init__(self, portal, api, breaches, by_file):
+    def __init__(self, portal, api, breaches, by_file, size=5):
         self.portal, self.breaches, self.by_file = portal, breaches, by_file
         self.study, self.token = clients.new_study(api), api.token
-        self.size = 250 if by_file else 5
+        self.size = size
         self.numbers = map(str, itertools.count())
         self.number = next(self.numbers)
         #: Writes that the portal said it had stored, and files that it said it would import.
@@ -75,6 +77,11 @@ class Ledger:
                 self.expect(outcome == ("done", self.size * clients.ROWS_PER_SUBJECT), f"an import ended as {outcome}")
                 self.stored.add(number)
                 del self.promised[upload]
+
+    def go_through(self):
+        """Make one write, and wait until it shows in current results."""
+        eventually(lambda: self.write() or self.promised or self.stored)
+        eventually(lambda: time.sleep(0.1) or self.watch())
 
     def audit(self):
         found, whole = clients.stored_rows(self.portal, self.study), self.size * clients.ROWS_PER_SUBJECT

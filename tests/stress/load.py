@@ -44,7 +44,7 @@ class Edc:
     def __init__(self, name, url, study, token, outcome):
         self.name, self.study, self.outcome = name, study, outcome
         self.url, self.session = f"{url}/api/v1/studies/{study}/", clients.session(token)
-        self.numbers, self.added = itertools.count(1), Counter()
+        self.numbers, self.added, self.last = itertools.count(1), Counter(), []
 
     def write(self):
         number = next(self.numbers)
@@ -59,7 +59,11 @@ class Edc:
             write = f"{self.name}x{number - 1}"
         body = {"rows": clients.reads(write, 1, seed=number), "reason": "Corrected at the source"}
         counts = self.outcome.timed("write", self.session.post, f"{self.url}reads/", json=body).json()
-        self.added[write] += counts["added"] + counts["changed"]
+        same = [row for row in body["rows"] if row in self.last]
+        expected = (0, len(body["rows"]) - len(same)) if number % 10 == 0 else (len(body["rows"]), 0)
+        assert (counts["added"], counts["changed"]) == expected, f"Write {write} was counted as {counts}"
+        self.added[write] += sum(expected)
+        self.last = body["rows"]
 
 
 def tabs(browser, url, study):
