@@ -12,6 +12,7 @@ class MetricsConfig(AppConfig):
         from apps.studies import tabs
 
         datasets.register(targets.TARGETS)
-        queue.register(queue.Kind(runs.JOB, queue.METRICS, runs.prepare, sweep=runs.sweep))
+        # In order, so that one large study never occupies more than one worker.
+        queue.register(queue.Kind(runs.JOB, queue.METRICS, runs.prepare, in_order=True, sweep=runs.sweep))
         batch_added.connect(runs.enqueue_for_batch)
         tabs.register(tabs.Tab(80, "All results", "results"))

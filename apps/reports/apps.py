@@ -12,6 +12,7 @@ class ReportsConfig(AppConfig):
 
         pre_migrate.connect(protection.make_way, sender=self)
         post_migrate.connect(protection.install, sender=self)
-        queue.register(queue.Kind(seals.JOB, queue.METRICS, seals.prepare, sweep=seals.sweep))
+        # Sealing hashes every row of an import, which must not hold up results.
+        queue.register(queue.Kind(seals.JOB, queue.IMPORTS, seals.prepare, sweep=seals.sweep))
         queue.register(queue.Kind(recomputing.JOB, queue.METRICS, recomputing.prepare, give_up=recomputing.give_up))
         tabs.register(tabs.Tab(85, "Reports", "reports"))
