@@ -182,6 +182,6 @@ def test_a_job_that_another_worker_gave_up_meanwhile_is_not_claimed(bench, monke
     enqueue("free", 1, "a")
     seen_earlier = Mock(order_by=Mock(return_value=list(Job.objects.all())))
     Job.objects.update(failed_at=timezone.now())
-    monkeypatch.setattr(runner, "claimable", lambda queue: seen_earlier)
+    monkeypatch.setattr("apps.jobs.runner.claimable", lambda queue: seen_earlier)
     assert claim(METRICS) is None
     assert not Lease.objects.exists()

@@ -7,6 +7,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 from tests.deployments import MODES, ROOT, Production
 from tests.servers import eventually
@@ -27,6 +28,8 @@ class Outcome:
     ledgers: list = field(default_factory=list)
     #: For each round, from its last fault's repair until every import is done and every result current.
     recoveries: list = field(default_factory=list)
+    #: For each fault, from its repair until a file sent afterwards shows in current results.
+    resumptions: list = field(default_factory=list)
     slowest: dict = field(default_factory=dict)
     interrupted: int = 0
 
@@ -54,18 +57,21 @@ def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only=""):
 
 
 def play_round(portal, api, faults, outcome):
-    ledgers = [Ledger(portal, api, outcome.breaches, by_file) for by_file in (True, True, False, False)]
+    ledger_of = partial(Ledger, portal, api, outcome.breaches)
+    ledgers = [ledger_of(by_file, 250 if by_file else 5) for by_file in (True, True, False, False)]
+    # Each has a study of its own, where no dead worker's lease is in the way.
+    newcomers = [ledger_of(by_file=True) for _ in faults]
     with clients.Crowd() as witnesses, clients.Crowd() as writers:
         for ledger in ledgers:
             writers.repeat(ledger.write, 0.4)
             witnesses.repeat(ledger.watch, 0.4)
-        for fault in faults:
-            portal.wait_until_ready()
-            time.sleep(1)
-            portal.wait_until_ready()
+        time.sleep(1)
+        for fault, newcomer in zip(faults, newcomers, strict=True):
             fault()
+            repaired = time.monotonic()
+            newcomer.go_through()  # before the next fault, whose restarts could hide a worker that is stuck
+            outcome.resumptions.append(time.monotonic() - repaired)
             outcome.injected[fault.__name__.replace("_", " ")] += 1
-        repaired = time.monotonic()
     eventually(lambda: time.sleep(0.2) or all(ledger.watch() for ledger in ledgers), 120)
     outcome.recoveries.append(time.monotonic() - repaired)
     outcome.breaches += writers.errors + witnesses.errors
@@ -80,7 +86,6 @@ def check_the_end(portal, api, injector, outcome):
             outcome.breaches.append(f"A task that always crashes ended as {status}")
     for ledger in outcome.ledgers:
         ledger.audit()
-    for ledger in outcome.ledgers[-4:]:
         same = not ledger.stored or clients.matches_a_fresh_study(api, ledger.study)
         ledger.expect(same, "results differ from a recomputation")
     if isinstance(portal, Production):
@@ -95,6 +100,8 @@ def check_the_end(portal, api, injector, outcome):
         outcome.breaches.append("A log holds a subject or a token")
     retried = [line for line in logs.splitlines() if '"Job done"' in line and '"attempt": 1,' not in line]
     outcome.interrupted = len(retried) + logs.count("An outage interrupted the job")
+    if "kill everything" in outcome.injected and not outcome.interrupted:
+        outcome.breaches.append("No fault struck a running job, so the run shows nothing")
     outcome.slowest = injector.slowest
 
 
@@ -107,10 +114,12 @@ def report(title, outcome):
         print(f"  {count:4} × {name}")
     print(f"  Acknowledged: {writes:,} API writes and {files:,} imports. Jobs cut short: {outcome.interrupted}")
     print(f"  Caught up in: median {statistics.median(outcome.recoveries):.1f} s, most {max(outcome.recoveries):.1f} s")
+    print(f"  New work went through in at most {max(outcome.resumptions):.1f} s")
     for what, seconds in outcome.slowest.items():
         print(f"  Slowest {what} without Redis: {seconds:.2f} s")
     print(f"  Breaches: {len(outcome.breaches)}", *outcome.breaches[:20], sep="\n    ", flush=True)
-    in_time = max(outcome.recoveries) <= RESUME_SECONDS and max(outcome.slowest.values(), default=0) <= ANSWER_SECONDS
+    in_time = max(outcome.recoveries + outcome.resumptions) <= RESUME_SECONDS
+    in_time &= max(outcome.slowest.values(), default=0) <= ANSWER_SECONDS
     return in_time and not outcome.breaches
 
 
