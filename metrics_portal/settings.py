@@ -55,6 +55,8 @@ ALLAUTH_TRUSTED_PROXY_COUNT = int(real("PORTAL_PROXIES") or BEHIND_TLS)
 
 # The database
 
+# PostgreSQL overrates the cost of a probe for each row, and would spend longer compiling a query than running it.
+NO_JIT = {"options": "-c jit=off"}
 if real("DATABASE_URL"):
     DATABASES = {"default": env.db("DATABASE_URL")}
 else:
@@ -70,7 +72,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 else:
     # libpq would wait for minutes on a host that has vanished. Options in the URL win.
     impatient = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 2}
-    DATABASES["default"]["OPTIONS"] = impatient | DATABASES["default"].get("OPTIONS", {})
+    DATABASES["default"]["OPTIONS"] = impatient | NO_JIT | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

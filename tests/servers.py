@@ -64,7 +64,7 @@ def postgres(durable=False):
     with tempfile.TemporaryDirectory() as folder:
         port = free_port()
         place = init_postgres(folder, port, "-U", "portal", "-A", "trust")
-        start = [program("postgres"), *place, *([] if durable else ["-F"])]
+        start = [program("postgres"), *place, *([] if durable else ["-F", "--autovacuum=off"])]
         with subprocess.Popen(start, stderr=subprocess.DEVNULL, **POSTGRES_OWNER) as server:
             try:
                 url = f"postgres://portal@127.0.0.1:{port}/postgres"

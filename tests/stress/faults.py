@@ -100,13 +100,13 @@ def check_the_end(portal, api, injector, outcome):
         outcome.breaches.append("A log holds a subject or a token")
     retried = [line for line in logs.splitlines() if '"Job done"' in line and '"attempt": 1,' not in line]
     outcome.interrupted = len(retried) + logs.count("An outage interrupted the job")
-    if "kill everything" in outcome.injected and not outcome.interrupted:
-        outcome.breaches.append("No fault struck a running job, so the run shows nothing")
     outcome.slowest = injector.slowest
 
 
 def report(title, outcome):
     """Print the figures, and return whether they keep the promises."""
+    if "kill everything" in outcome.injected and not outcome.interrupted:
+        outcome.breaches.append("No fault struck a running job, so the run shows nothing")
     files = sum(len(ledger.stored) for ledger in outcome.ledgers if ledger.by_file)
     writes = sum(len(ledger.stored) for ledger in outcome.ledgers) - files
     print(f"\n{title}: {outcome.injected.total()} faults in {len(outcome.recoveries)} rounds")
