@@ -31,8 +31,8 @@ class Visitor:
     """A signed-in browser's requests, over one connection."""
 
     def __init__(self, portal: Portal, api: Api) -> None:
-        session = portal.run("shell", "-c", SIGN_IN).split()[-1]
-        self.headers = {"Cookie": f"portal_session={session}", "Authorization": f"Bearer {api.token}"}
+        self.session = portal.run("shell", "-c", SIGN_IN).split()[-1]
+        self.headers = {"Cookie": f"portal_session={self.session}", "Authorization": f"Bearer {api.token}"}
         self.port = portal.port
 
     def times(self, path: str, count: int) -> tuple[list[float], bytes]:
@@ -96,11 +96,13 @@ def on_one_database(database: str) -> Iterator[Row]:
 def drawing(visitor: Visitor, studies: tuple[int, ...]) -> Iterator[float]:
     """From the request for the page with the most points to its last chart being drawn in Chromium."""
     with chromium() as browser:
-        page = browser.new_page(extra_http_headers=visitor.headers)
+        page, url = browser.new_page(), f"http://127.0.0.1:{visitor.port}"
+        page.context.add_cookies([{"name": "portal_session", "value": visitor.session, "url": url}])
 
         def draw(study: int) -> None:
-            page.goto(f"http://127.0.0.1:{visitor.port}/studies/{study}/agreement/?endpoint=size")
+            page.goto(f"{url}/studies/{study}/agreement/?endpoint=size")
             page.wait_for_function(CHARTS_DRAWN)
+            assert page.locator(".plot").count(), "The page has no charts"
 
         yield from (timed(partial(draw, study)) for study in studies)
 
