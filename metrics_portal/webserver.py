@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 from django.conf import settings
@@ -44,4 +45,5 @@ class WebServer(BaseApplication):
         reverse("portfolio")  # imports every view now, rather than in each worker's first request
         handler = WSGIHandler()
         capture_the_rest()
+        gc.freeze()  # or a request would now and then wait for the collector to walk every library
         return handler

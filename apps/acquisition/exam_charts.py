@@ -30,6 +30,9 @@ from apps.metrics.figures import Figure
 from apps.metrics.presenter import Columns
 from apps.studies.access import Access
 
+#: Of a site's several figures, the charts need one.
+CHARTED = ~Q(by="site") | Q(basis=NOT_METHOD)
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -48,7 +51,7 @@ class Effect:
 
 
 def all_charts(access: Access, runs: Q = presenter.CURRENT) -> list[Chart | None]:
-    figures = presenter.figures(access, runs=runs, run__analysis="exams")
+    figures = presenter.figures(access, CHARTED, runs=runs, run__analysis="exams")
     limits = presenter.detail(access, "site_limits", runs=runs)
     return [trend(figures, effects(access, figures, runs)), causes(figures), funnel(figures, limits)]
 
@@ -69,8 +72,8 @@ def _percent(figure: Figure) -> float:
     return 100 * (figure.value or 0)
 
 
-def _hover(label: str, figure: Figure) -> str:
-    return f"{plain(label)}<br>{figure.text} ({figure.interval}) of {figure.n:,} exams"
+def _hover(label: str, text: str, interval: str, exams: int) -> str:
+    return f"{plain(label)}<br>{text} ({interval}) of {exams:,} exams"
 
 
 def _middle(quarter: str) -> str:
@@ -105,7 +108,7 @@ def trend(figures: Sequence[Figure], amendments: Sequence[Effect]) -> Chart | No
                 "x": [_middle(figure.group) for figure in own],
                 "y": [_percent(figure) for figure in own],
                 "marker": {"color": color, "size": 8, "symbol": symbol},
-                "hovertext": [_hover(f"{metric.title}, {figure.group}", figure) for figure in own],
+                "hovertext": [_hover(f"{metric.title}, {f.group}", f.text, f.interval, f.n) for f in own],
                 "hoverinfo": "text",
                 "cliponaxis": False,
             }
@@ -147,7 +150,7 @@ def causes(figures: Sequence[Figure]) -> Chart | None:
                 "textposition": "outside",
                 "cliponaxis": False,
                 "marker": {"color": color, "cornerradius": 3},
-                "hovertext": [_hover(metric.title, figure) for figure in own],
+                "hovertext": [_hover(metric.title, f.text, f.interval, f.n) for f in own],
                 "hoverinfo": "text",
             }
         )
@@ -180,6 +183,7 @@ def funnel(figures: Sequence[Figure], limits: Columns | None) -> Chart | None:
             "hoverinfo": "skip",
         }
 
+    rows = [(site.group, site.text, site.interval, site.n, site.verdict[1]) for site in sites]
     points = {
         "type": "scatter",
         "mode": "markers+text",
@@ -190,7 +194,7 @@ def funnel(figures: Sequence[Figure], limits: Columns | None) -> Chart | None:
         "textposition": "top center",
         "cliponaxis": False,
         "marker": {"size": 10, "color": [VERMILION if site.flag else BLUE for site in sites], "opacity": 0.85},
-        "hovertext": [_hover(site.group, site) for site in sites],
+        "hovertext": [_hover(*row[:4]) for row in rows],
         "hoverinfo": "text",
     }
     traces = [
@@ -210,5 +214,4 @@ def funnel(figures: Sequence[Figure], limits: Columns | None) -> Chart | None:
         "Small sites scatter more by chance. The flag limit allows for the number of sites, "
         f"and applies from {declared.FEWEST_EXAMS} exams."
     )
-    rows = [(site.group, site.text, site.interval, site.n, site.verdict[1]) for site in sites]
     return Chart("Sites", traces, layout, ("Site", "Didn't pass", "95% interval", "Exams", "Verdict"), rows, note)

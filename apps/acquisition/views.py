@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -19,6 +20,8 @@ from apps.metrics.figures import Figure, attention
 from apps.records import store
 from apps.studies.access import Access, study_view
 
+SITES_LISTED = 15
+
 
 @study_view
 def amendments(request: HttpRequest, access: Access) -> HttpResponse:
@@ -37,16 +40,17 @@ def amendments(request: HttpRequest, access: Access) -> HttpResponse:
 @study_view
 def exam_quality(request: HttpRequest, access: Access) -> HttpResponse:
     state = runs.state(access.study)
-    figures = presenter.figures(access, run__analysis="exams")
-    found = {(f.metric, f.basis, f.by, f.group): f for f in figures}
+    figures = presenter.figures(access, exam_charts.CHARTED | ~Q(flag=""), run__analysis="exams")
+    sites = [f.group for f in sorted((f for f in figures if f.basis == NOT_METHOD), key=lambda f: f.badness)]
+    weakest = presenter.figures(access, run__analysis="exams", by="site", group__in=sites[:SITES_LISTED])
+    found = {(f.metric, f.basis, f.by, f.group): f for f in (*figures, *weakest)}
     effects = exam_charts.effects(access, figures)
     waiting = presenter.detail(access, "waiting_exams")
 
-    def table(by: str, columns: Sequence[tuple[str, str]]) -> list[tuple[str, list[Figure | None]]]:
-        worst_first = sorted(
-            (f for f in figures if (f.metric, f.basis, f.by) == (*columns[0], by)), key=lambda f: f.badness
-        )
-        return [(f.group, [found.get((*column, by, f.group)) for column in columns]) for f in worst_first]
+    def table(by: str, groups: Sequence[str], columns: Sequence[tuple[str, str]]) -> dict[str, list[Figure | None]]:
+        return {group: [found.get((*column, by, group)) for column in columns] for group in groups}
+
+    modalities = sorted((f for f in figures if (f.metric, f.by) == (KINDS[0].key, "modality")), key=lambda f: f.badness)
 
     kinds, causes = ([(metric.key, "") for metric in pair] for pair in (KINDS, (METHOD_ISSUE_RATE, SITE_ISSUE_RATE)))
     context = {
@@ -59,8 +63,11 @@ def exam_quality(request: HttpRequest, access: Access) -> HttpResponse:
         "trend": exam_charts.trend(figures, effects),
         "charts": [exam_charts.funnel(figures, presenter.detail(access, "site_limits")), exam_charts.causes(figures)],
         "effects": effects,
-        "modalities": table("modality", [*kinds, *causes]),
-        "sites": table("site", [(QUALITY_ISSUE_RATE.key, NOT_METHOD), *kinds, (TURNAROUNDS[0].key, "")]),
+        "modalities": table("modality", [f.group for f in modalities], [*kinds, *causes]),
+        "sites": table(
+            "site", sites[:SITES_LISTED], [(QUALITY_ISSUE_RATE.key, NOT_METHOD), *kinds, (TURNAROUNDS[0].key, "")]
+        ),
+        "site_count": len(sites),
         "steps": [
             (metric, *(found.get((metric.key, basis, "", "")) for basis in ("", "p90", "open", "oldest")))
             for metric in TURNAROUNDS

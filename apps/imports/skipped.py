@@ -15,7 +15,6 @@ from apps.accounts import audit
 from apps.imports.models import MAX_ERRORS, SkippedRow, Upload
 from apps.imports.uploads import uploads_for
 from apps.records.datasets import DATASETS, Dataset
-from apps.records.listing import column_cells
 from apps.records.planning import Plan
 from apps.records.problems import problem
 from apps.records.sheet import distinct
@@ -93,7 +92,7 @@ def resolve(plan: Plan, **kwargs: Any) -> None:
 
 
 def _as_cells(dataset: Dataset, rows: pd.DataFrame, names: tuple[str, ...]) -> set[tuple[str, ...]]:
-    return set(zip(*(column_cells(dataset.columns[name], rows[name]) for name in names), strict=True))
+    return set(zip(*(dataset.columns[name].to_cells(rows[name].tolist()) for name in names), strict=True))
 
 
 def _delete(ids: list[int]) -> None:

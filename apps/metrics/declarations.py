@@ -101,9 +101,15 @@ class Analysis:
     metrics: tuple[Metric, ...]
     details: tuple[DetailTable, ...] = ()
     #: Its pages' main charts, for reports: from the runs that the condition picks, as the user may see them.
-    charts: Callable[[Access, Q], Iterable[Chart | None]] = lambda access, runs: ()
+    charts: Callable[[Access, Q], Iterable[Chart | None]] | None = None
     #: The field's words for its bases.
     bases: Mapping[str, str] = field(default_factory=dict)
+
+    def has_charts_for(self, access: Access) -> bool:
+        return bool(self.charts) and (access.unblinded or any(m.blinded is not Blinded.HIDDEN for m in self.metrics))
+
+    def drawn(self, access: Access, runs: Q) -> list[Chart]:
+        return list(filter(None, self.charts(access, runs))) if self.charts else []
 
     @cached_property
     def code(self) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 from urllib.parse import urlencode
 
@@ -31,6 +33,7 @@ PUBLIC = (
     "target",
     "band",
 )
+public_row = attrgetter(*PUBLIC)
 SEVERITY = {RED: 0, AMBER: 1, "": 2}
 
 
@@ -44,7 +47,7 @@ class Figure(Result):
     group_key: str = ""
 
     def public(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in PUBLIC}
+        return dict(zip(PUBLIC, public_row(self), strict=True))
 
     @property
     def declared(self) -> Metric:
@@ -121,7 +124,7 @@ class Figure(Result):
 
     @property
     def url(self) -> str:
-        page = reverse(self.declared.page or ANALYSES[self.analysis].page, args=[self.study_id])
+        page = _page(self.declared.page or ANALYSES[self.analysis].page, self.study_id)
         query = {"endpoint": self.endpoint, self.by: self.group_key if self.by in BY_READER else ""}
         wanted = urlencode({name: value for name, value in query.items() if value})
         return f"{page}?{wanted}" if wanted else page
@@ -131,6 +134,11 @@ class Figure(Result):
         """Sorts the worst first."""
         sign = 1 if self.declared.good == "high" else -1
         return SEVERITY[self.flag], self.status != OK, 0 if self.value is None else sign * self.value
+
+
+@lru_cache(4096)
+def _page(name: str, study_id: int) -> str:
+    return reverse(name, args=[study_id])
 
 
 def attention(figures: Iterable[Figure]) -> list[Figure]:

@@ -41,7 +41,7 @@ class Run(models.Model):
 class ResultRow(models.Model):
     """A stored `results.Result`. Read it through `presenter`, which does the blinding."""
 
-    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_constraint=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_constraint=False, db_index=False)
     metric = models.CharField(max_length=50)
     endpoint = models.TextField()
     basis = models.TextField()
@@ -61,6 +61,13 @@ class ResultRow(models.Model):
     headline = models.BooleanField()
     band_only = models.BooleanField()
     comparison = models.TextField()
+
+    class Meta:
+        # Breakdowns are most of a run's rows, and a page shows few of them. The last two columns serve the menus.
+        indexes = [
+            models.Index(fields=["run", "by", "endpoint", "metric", "band_only", "subjects"], name="result_labels"),
+            models.Index(fields=["run"], condition=Q(headline=True), name="result_headlines"),
+        ]
 
 
 class DetailRow(models.Model):

@@ -1,38 +1,40 @@
 """The one place where stored results become what a user may see."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 from django.db.models import Max, Q
 from natsort import natsort_keygen
 
-from apps.metrics.declarations import ANALYSES, DETAILS, METRICS, Blinded, DetailTable
+from apps.metrics.declarations import ANALYSES, DETAILS, METRICS, Blinded, DetailTable, Metric
 from apps.metrics.figures import Figure
-from apps.metrics.models import DetailRow, ResultRow
+from apps.metrics.models import DetailRow, ResultRow, Run
 from apps.metrics.results import BY_READER, UNDEFINED
 from apps.metrics.runs import RESULT_FIELDS
+from apps.records import sql
 from apps.records.terms import reader_names
 from apps.studies.access import Access
 
 FEWEST_SUBJECTS = 5
 CURRENT = Q(run__is_current=True)
 LABELS = ("metric", "endpoint", "basis", "by", "group")
-_natural = natsort_keygen()
+#: In the order of `Figure`'s own.
+_FIELDS = (*RESULT_FIELDS, "run__study_id", "run__analysis")
+_natural = lru_cache(4096)(natsort_keygen())
 
 Columns = dict[str, list[Any]]
 
 
+@sql.no_collection()
 def figures(accesses: Access | Collection[Access], *conditions: Q, runs: Q = CURRENT, **filters: Any) -> list[Figure]:
-    """Results of one study or of many, in a fixed number of queries. Never filter by `group` here: use `select`."""
+    """Results of one study or of many, in a fixed number of queries. To filter by a reader, use `select`."""
     by_id = {a.study.pk: a for a in ([accesses] if isinstance(accesses, Access) else accesses)}
     rows = ResultRow.objects.filter(runs, *conditions, run__study__in=list(by_id), **filters).order_by("id")
     names = reader_names(pk for pk, access in by_id.items() if access.unblinded)
-    shown = []
-    for *values, study_id, analysis in rows.values_list(*RESULT_FIELDS, "run__study_id", "run__analysis"):
-        figure = Figure(*values)
-        figure.study_id, figure.analysis = study_id, analysis
-        if analysis in ANALYSES and figure.metric in METRICS and _present(figure, names.get(study_id)):
-            shown.append(figure)
+    stored = starmap(Figure, sql.tuples(rows, _FIELDS))
+    shown = [f for f in stored if f.analysis in ANALYSES and f.metric in METRICS and _present(f, names.get(f.study_id))]
     # Stored order follows the readers' names, which a blinded user must not be able to infer.
     analyses, metrics = ({key: at for at, key in enumerate(declared)} for declared in (ANALYSES, METRICS))
     groups = {
@@ -53,14 +55,23 @@ def select(access: Access, query: Mapping[str, Any], runs: Q = CURRENT) -> list[
 
 def offered(access: Access) -> tuple[dict[str, str], list[str]]:
     """For menus: the metrics, with their titles, and the endpoints of which the user may see some current result."""
-    rows = ResultRow.objects.filter(CURRENT, run__study=access.study, metric__in=list(METRICS))
-    kinds = rows.values_list("metric", "endpoint", "by", "band_only").annotate(most=Max("subjects")).order_by()
-    stand_ins = (
-        Figure(key, endpoint, by=by, band_only=band_only, subjects=most) for key, endpoint, by, band_only, most in kinds
-    )
-    seen = [figure for figure in stand_ins if _present(figure, {} if access.unblinded else None)]
-    keys = {figure.metric for figure in seen}
-    return {key: METRICS[key].title for key in METRICS if key in keys}, sorted({f.endpoint for f in seen} - {""})
+    indexed = ("run", "by", "endpoint", "metric", "band_only")
+    rows = ResultRow.objects.filter(run__in=Run.objects.filter(study=access.study, is_current=True))
+    kinds = rows.values(*indexed).annotate(most=Max("subjects"))
+    keys, endpoints = set(), set()
+    for _, by, endpoint, key, band_only, most in sql.tuples(kinds, (*indexed, "most")):
+        if key in METRICS and (access.unblinded or _is_safe(METRICS[key], by, band_only, most)):
+            keys.add(key)
+            endpoints.add(endpoint)
+    return {key: METRICS[key].title for key in METRICS if key in keys}, sorted(endpoints - {""})
+
+
+def _is_safe(metric: Metric, by: str, band_only: bool, subjects: int) -> bool:
+    """Whether blinded users may have such a result at all."""
+    if by in metric.hidden_by or (band_only and not metric.band_is_safe):
+        return False
+    is_pooled = metric.blinded in (Blinded.POOLED, Blinded.ROUNDED)
+    return subjects >= FEWEST_SUBJECTS if is_pooled else metric.blinded is Blinded.EXACT
 
 
 def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:
@@ -73,14 +84,12 @@ def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:
         if figure.by in BY_READER and figure.group:
             figure.group = "|".join(names[code] for code in figure.group.split("|"))
         return True
-    if figure.by in metric.hidden_by or (figure.band_only and not metric.band_is_safe):
+    if not _is_safe(metric, figure.by, figure.band_only, figure.subjects):
         return False
     if figure.by in BY_READER:
         figure.group = figure.group_key = "|".join(sorted(figure.group.split("|")))
-    if metric.blinded is Blinded.POOLED:
-        return figure.subjects >= FEWEST_SUBJECTS
     if metric.blinded is not Blinded.ROUNDED:
-        return metric.blinded is Blinded.EXACT
+        return True
     figure.rounded = True
     figure.value, figure.low, figure.high = (
         None if number is None or figure.band_only else round(number, 2) + 0.0
@@ -89,7 +98,7 @@ def _present(figure: Figure, names: Mapping[str, str] | None) -> bool:
     figure.method = figure.method.partition(";")[0]  # which interval applied says something about the table
     if figure.status == UNDEFINED:
         figure.reason = "It can't be computed from the data and settings so far."
-    return figure.subjects >= FEWEST_SUBJECTS
+    return True
 
 
 def detail(access: Access, name: str, endpoint: str = "", group: str = "", runs: Q = CURRENT) -> Columns | None:

@@ -42,7 +42,7 @@ class Result:
     #: Its parts are joined by "|": first what is measured, in no tenant's words, then what else must be alike.
     comparison: str = ""
     #: Whether the metric's target applies to it.
-    has_target: bool = True
+    has_target: bool = field(default=True, kw_only=True)
 
 
 @dataclass(frozen=True)

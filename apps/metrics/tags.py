@@ -1,17 +1,16 @@
 """Template tags for figures and charts."""
 
-import base64
 import html
 from typing import Any
 
+import orjson
 from django import template
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from apps.metrics.charts import Chart
 from apps.metrics.figures import Figure
-from apps.records.downloads import csv_response
+from apps.records.downloads import csv_link
 
 register = template.Library()
 ROWS_SHOWN = 100
@@ -21,25 +20,27 @@ ROWS_SHOWN = 100
 def chart(shown: Chart | None) -> dict[str, Any]:
     if shown is None:
         return {}
-    # Escaped by hand: format_html on each of a few thousand cells would be a quarter of a page's time.
-    cells = ("".join(f"<td>{html.escape(str(_words(cell)))}</td>" for cell in row) for row in shown.rows[:ROWS_SHOWN])
+    # Not by the template, whose work on each of a few thousand cells would be most of a page's time.
+    cells = ("</td><td>".join(map(_words, row)) for row in shown.rows[:ROWS_SHOWN])
     return {
         "chart": shown,
-        "body": SafeString("".join(f"<tr>{row}</tr>" for row in cells)),
+        # Inside a script element, only "<" can begin markup.
+        "spec": SafeString(orjson.dumps(shown.spec, default=float).replace(b"<", rb"\u003C").decode()),
+        "body": SafeString("".join(f"<tr><td>{row}</td></tr>" for row in cells)),
         "more": max(len(shown.rows) - ROWS_SHOWN, 0),
-        "csv": base64.b64encode(csv_response("", shown.header, shown.rows).content).decode(),
+        "csv": csv_link(shown.header, shown.rows),
         "name": slugify(shown.title),
     }
 
 
-def _words(cell: Any) -> Any:
-    return "" if cell is None else f"{cell:.6g}" if isinstance(cell, float) else cell
+def _words(cell: Any) -> str:
+    return "" if cell is None else f"{cell:.6g}" if isinstance(cell, float) else html.escape(str(cell))
 
 
 @register.simple_tag
 def verdict(figure: Figure) -> str:
     style, words = figure.verdict
-    return format_html('<span class="pill {}">{}</span>', style, words) if words else ""
+    return SafeString(f'<span class="pill {style}">{words}</span>') if words else ""
 
 
 @register.filter

@@ -5,7 +5,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from apps.metrics import presenter, runs
 from apps.metrics.declarations import ANALYSES
-from apps.metrics.figures import PUBLIC
+from apps.metrics.figures import PUBLIC, public_row
 from apps.metrics.targets import flag_rule
 from apps.records.downloads import csv_response
 from apps.studies.access import Access, study_view
@@ -32,7 +32,7 @@ def results(request: HttpRequest, access: Access) -> HttpResponse:
 @study_view
 def results_csv(request: HttpRequest, access: Access) -> HttpResponse:
     chosen = presenter.select(access, {label: value for label, value in request.GET.items() if value})
-    return csv_response(f"{access.study.code} results", PUBLIC, (list(figure.public().values()) for figure in chosen))
+    return csv_response(f"{access.study.code} results", PUBLIC, map(public_row, chosen))
 
 
 @study_view

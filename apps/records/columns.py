@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -62,6 +63,11 @@ class Column:
         if isinstance(value, float):
             return cells.number_text(value)
         return "" if value is None else str(value)
+
+    def to_cells(self, values: Sequence[Any]) -> Sequence[str]:
+        if self.kind in ("text", "choice"):
+            return values
+        return list(map({value: self.to_cell(value) for value in set(values)}.__getitem__, values))
 
     def to_words(self, value: Any) -> str:
         return day_words(value) if isinstance(value, date) else self.choices.get(value) or self.to_cell(value)

@@ -1,5 +1,7 @@
 """CSV that is safe to open in a spreadsheet."""
 
+import base64
+import codecs
 import csv
 import io
 import re
@@ -9,6 +11,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
+from django.utils.safestring import SafeString
 
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?")
@@ -26,18 +29,27 @@ def attachment(name: str, content_type: str, content: bytes = b"") -> HttpRespon
 
 
 def csv_response(name: str, header: Iterable[str], rows: Iterable[Sequence[Any]]) -> HttpResponse:
-    text = io.StringIO()
-    writer = csv.writer(text)
+    return attachment(f"{name}.csv", "text/csv; charset=utf-8", csv_bytes(header, rows))
+
+
+def csv_link(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> SafeString:
+    """A URL that holds the file itself, so that it also works in a saved report."""
+    return SafeString(f"data:text/csv;base64,{base64.b64encode(csv_bytes(header, rows)).decode()}")
+
+
+def csv_bytes(header: Iterable[str], rows: Iterable[Sequence[Any]]) -> bytes:
+    parts = [codecs.BOM_UTF8]  # which tells Excel that it is UTF-8
     remaining = chain([list(header)], rows)
-    while piece := list(map(tuple, islice(remaining, 5000))):
+    while piece := list(islice(remaining, 2000)):
         # Most tables hold no formula, and few distinct cells to prove it by.
-        risky = any(inert(cell) is not cell for cell in _distinct(piece))
-        writer.writerows((map(inert, row) for row in piece) if risky else piece)
-    # The mark tells Excel that it is UTF-8.
-    return attachment(f"{name}.csv", "text/csv; charset=utf-8", text.getvalue().encode("utf-8-sig"))
+        texts = [cell for cell in _distinct(piece) if isinstance(cell, str)]
+        risky = any(inert(cell) is not cell for cell in filter(_FORMULA.match, texts))
+        csv.writer(text := io.StringIO()).writerows((map(inert, row) for row in piece) if risky else piece)
+        parts.append(text.getvalue().encode())
+    return b"".join(parts)
 
 
-def _distinct(rows: list[tuple[Any, ...]]) -> Iterable[Any]:
+def _distinct(rows: list[Sequence[Any]]) -> Iterable[Any]:
     try:
         return set(chain.from_iterable(rows))
     except TypeError:  # a cell that can't be hashed

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 from django.core import signing
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -16,7 +15,6 @@ from apps.records.datasets import Dataset
 from apps.records.downloads import csv_response
 from apps.records.models import Record
 from apps.records.problems import Rejected, problem
-from apps.records.sheet import distinct, objects
 from apps.records.terms import Spellings
 from apps.studies.access import Access
 
@@ -31,13 +29,17 @@ class Page:
     version: int
 
 
-def matching(access: Access, dataset: Dataset, filters: Mapping[str, Any], version: int | None = None) -> QuerySet:
+def matching(
+    access: Access, dataset: Dataset, filters: Mapping[str, Any], version: int | None = None, *, whole: bool = False
+) -> QuerySet:
     """Current rows whose columns equal the filters, which are spelled as in a file.
 
-    With the filter `changed_since`, they are the rows written after that version, withdrawals included.
+    With the filter `changed_since`, they are the rows written after that version, withdrawals included. `whole`
+    says that all of them will be read, rather than a page.
     """
     dataset.require_reader(access)
-    rows = store.newest(dataset, access.study.pk, access.study.version if version is None else version)
+    newest = store.all_newest if whole and "subject" not in filters else store.newest
+    rows = newest(dataset, access.study.pk, access.study.version if version is None else version)
     since = _changed_since(access, filters)
     rows = (rows.filter(withdrawn=False) if since is None else rows.filter(batch__gt=since)).order_by(*dataset.key)
     wanted = {name: filters[name].strip() for name in dataset.columns if filters.get(name, "").strip()}
@@ -77,19 +79,15 @@ def page(access: Access, dataset: Dataset, query: Mapping[str, Any], size: int) 
     return Page(found[:size], cursor, version)
 
 
+@sql.no_collection()
 def as_csv(access: Access, dataset: Dataset, filters: Mapping[str, Any]) -> HttpResponse:
     """All `matching` rows, as a file that imports again. A list of changes also says which are withdrawals."""
     names = [*dataset.columns, *(["withdrawn"] if "changed_since" in filters else [])]
-    rows = as_cells(dataset, matching(access, dataset, filters), names)
+    rows = as_cells(dataset, matching(access, dataset, filters, whole=True), names)
     return csv_response(f"{access.study.code} {dataset.name}", names, rows)
 
 
 def as_cells(dataset: Dataset, rows: QuerySet, names: Sequence[str] = ()) -> Iterator[Sequence[str]]:
-    with sql.no_collection():
-        found = sql.fetch(rows, names or list(dataset.columns))
-    return zip(*(column_cells(dataset.columns.get(name, _WITHDRAWN), found[name]) for name in found), strict=True)
-
-
-def column_cells(column: Column, values: pd.Series) -> list[str]:
-    codes, uniques = distinct(values.to_numpy(dtype=object))
-    return objects([*map(column.to_cell, uniques), ""])[codes].tolist()
+    columns = [dataset.columns.get(name, _WITHDRAWN) for name in names or dataset.columns]
+    for piece in sql.pieces(rows, [column.name for column in columns]):
+        yield from zip(*map(Column.to_cells, columns, zip(*piece, strict=True)), strict=True)

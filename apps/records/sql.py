@@ -2,9 +2,11 @@
 
 import gc
 import re
+import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -20,6 +22,9 @@ _COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\
 _COPY_SPECIAL = re.compile(r"[\\\t\n\r]")
 _ROWS_A_STATEMENT, _ROWS_A_PIECE = 100, 2_000
 _MOST_PARAMETERS = 999  # in SQLite before 3.32
+
+# A study has few distinct days, and Django's converter would parse each cell anew.
+sqlite3.register_converter("date", lru_cache(2**14)(lambda cell: date.fromisoformat(cell.decode())))
 
 
 @contextmanager
@@ -100,16 +105,24 @@ def _literal(value: Any) -> str:
     return f"'{value}'" if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) else ""
 
 
-def fetch(rows: models.QuerySet, names: Sequence[str]) -> pd.DataFrame:
-    """The named columns as plain Python values, with None for NULL."""
+def pieces(rows: models.QuerySet, names: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
+    """The named columns as plain Python values, with None for NULL, some rows at a time."""
     try:
         statement = rows.values_list(*names).query.sql_with_params()
     except EmptyResultSet:
-        return pd.DataFrame([], columns=names, dtype=object)
+        return
     with connection.cursor() as cursor:
         cursor.execute(*statement)
-        found = cursor.fetchall()
-    cells = np.fromiter(chain.from_iterable(found), object, len(found) * len(names)).reshape(-1, len(names))
+        while piece := cursor.fetchmany(_ROWS_A_PIECE):
+            yield piece
+
+
+def tuples(rows: models.QuerySet, names: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    return chain.from_iterable(pieces(rows, names))
+
+
+def fetch(rows: models.QuerySet, names: Sequence[str]) -> pd.DataFrame:
+    cells = np.fromiter(chain.from_iterable(tuples(rows, names)), object).reshape(-1, len(names))
     return pd.DataFrame(cells, columns=names, dtype=object, copy=False)
 
 

@@ -32,6 +32,19 @@ def newest(dataset: Dataset, study_id: int, version: int) -> QuerySet:
     return _newest(dataset, all_rows(dataset, study_id).filter(batch__lte=version))
 
 
+def all_newest(dataset: Dataset, study_id: int, version: int) -> QuerySet:
+    """`newest`, quicker for a whole study: only a subject that was ever corrected can have superseded rows."""
+    rows = all_rows(dataset, study_id).filter(batch__lte=version)
+    if "subject" not in dataset.key:
+        return _newest(dataset, rows)
+    revising = Batch.objects.filter(study_id=study_id, dataset=dataset.name).exclude(changed=0, withdrawn=0)
+    if not revising.exists():
+        return rows
+    revised = rows.filter(batch__in=revising.values("version")).values_list("subject", flat=True).distinct()
+    subjects = list(revised[: FEW_SUBJECTS + 1])
+    return _newest(dataset, rows, ~Q(subject__in=subjects) if len(subjects) <= FEW_SUBJECTS else None)
+
+
 def _newest(dataset: Dataset, rows: QuerySet, surely: Q | None = None) -> QuerySet:
     """`surely` picks rows that are known to be the newest, and so need no look for a newer one."""
     same_key = {name: OuterRef(name) for name in ("study", *dataset.key)}
@@ -86,18 +99,6 @@ class Stored:
         if subjects is not None and len(subjects) <= FEW_SUBJECTS:
             return sql.fetch(self.query(name).filter(subject__in=list(subjects)), names)
         if name not in self._whole:
-            self._whole[name] = sql.fetch(self._scan(DATASETS[name]), names)
+            rows = all_newest(DATASETS[name], self.study_id, self.version)
+            self._whole[name] = sql.fetch(rows.filter(withdrawn=False), names)
         return self._whole[name]
-
-    def _scan(self, dataset: Dataset) -> QuerySet:
-        """`query`, quicker for a whole study: only a subject that was ever corrected can have superseded rows."""
-        if "subject" not in dataset.key:
-            return self.query(dataset.name)
-        rows = all_rows(dataset, self.study_id).filter(batch__lte=self.version)
-        revising = Batch.objects.filter(study_id=self.study_id, dataset=dataset.name).exclude(changed=0, withdrawn=0)
-        if not revising.exists():
-            return rows
-        revised = rows.filter(batch__in=revising.values("version")).values_list("subject", flat=True).distinct()
-        subjects = list(revised[: FEW_SUBJECTS + 1])
-        untouched = ~Q(subject__in=subjects) if len(subjects) <= FEW_SUBJECTS else None
-        return _newest(dataset, rows, untouched).filter(withdrawn=False)

@@ -6,7 +6,6 @@ from apps.records import datasets, sql, store
 from apps.records.datasets import Dataset
 from apps.records.ingest import ingest
 from apps.records.keys import agreeing, positions
-from apps.records.listing import column_cells
 from apps.records.models import Batch
 from apps.records.planning import Plan, Write
 from apps.records.problems import Rejected, problem
@@ -53,5 +52,5 @@ def undo(access: Access, batch: Batch, reason: str) -> tuple[Plan, int]:
 
 def as_table(dataset: Dataset, rows: pd.DataFrame) -> Table:
     """Stored rows as cells to write again."""
-    cells = {name: column_cells(column, rows[name]) for name, column in dataset.columns.items() if name in rows}
+    cells = {name: column.to_cells(rows[name].tolist()) for name, column in dataset.columns.items() if name in rows}
     return Table(cells, range(1, len(rows) + 1))

@@ -59,7 +59,10 @@ def between(access: Access, earlier: Cut, later: Cut | None) -> list[Changes]:
     old_runs, new_runs = (
         {r.analysis: r for r in Run.objects.filter(q)} for q in (Q(pk__in=earlier.run_ids), later_runs)
     )
-    before, after = _figures(access, earlier.runs), _figures(access, later.runs if later else presenter.CURRENT)
+    rerun = Q(run__analysis__in=[key for key in ANALYSES if old_runs.get(key) != new_runs.get(key)])
+    before, after = (
+        _figures(access, rerun & runs) for runs in (earlier.runs, later.runs if later else presenter.CURRENT)
+    )
     differences = [
         Difference(figure, before.get(label), after.get(label))
         for label, figure in (before | after).items()

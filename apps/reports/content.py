@@ -12,12 +12,14 @@ from apps.accounts.models import User
 from apps.findings import reading
 from apps.metrics import presenter, runs
 from apps.metrics.declarations import METRICS, Metric
-from apps.metrics.figures import PUBLIC, Figure
+from apps.metrics.figures import PUBLIC, Figure, public_row
 from apps.reports import cuts, summaries
 from apps.reports.models import Cut
 from apps.studies.access import Access, open_studies
 
 RESULT_COLUMNS = ("study", *PUBLIC)
+#: Which results a report holds. Breakdowns can run to tens of thousands, and only the spreadsheets list them.
+HEADLINES, WHOLE_STUDY, EVERYTHING = Q(headline=True), Q(headline=True) | Q(by=""), Q()
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,14 @@ class Report:
         return f"{self.title} {self.made_at:%Y-%m-%d}"
 
     def results(self) -> Iterator[list[Any]]:
-        return ([self.codes[figure.study_id], *figure.public().values()] for figure in self.figures)
+        return ([self.codes[figure.study_id], *public_row(figure)] for figure in self.figures)
 
 
 def metrics_in(keys: set[str]) -> list[Metric]:
     return [metric for key, metric in METRICS.items() if key in keys]
 
 
-def of_study(access: Access, cut: Cut | None = None, *, breakdowns: bool = False) -> Report:
-    """Breakdowns can run to tens of thousands of results, and only the spreadsheets list them."""
-    wanted = Q() if breakdowns else Q(by="") | Q(headline=True)
+def of_study(access: Access, cut: Cut | None, wanted: Q) -> Report:
     study, state = access.study, runs.state(access.study)
     details = cut.details if cut else cuts.details_of(study)
     audience = "unblinded" if access.unblinded else "blinded"

@@ -34,7 +34,7 @@ def of_study(report: Report, access: Access) -> str:
     topics, defined = [], {figure.metric for figure in report.figures if figure.headline}
     for key, analysis in ANALYSES.items():
         own = [figure for figure in report.figures if figure.analysis == key]
-        headlines, charts = summaries.sections(own), list(filter(None, analysis.charts(access, runs))) if own else []
+        headlines, charts = summaries.sections(own), analysis.drawn(access, runs) if own else []
         if headlines or charts:
             topics.append((analysis.title, headlines, charts))
         if charts and not headlines:

@@ -22,7 +22,7 @@ def portfolio_report(request: HttpRequest, extension: str) -> HttpResponse:
 @study_view
 def study_report(request: HttpRequest, access: Access, extension: str, cut_id: int | None = None) -> HttpResponse:
     cut = None if cut_id is None else cuts.cut_of(access, cut_id)
-    report = content.of_study(access, cut, breakdowns=extension != "html")
+    report = content.of_study(access, cut, content.WHOLE_STUDY if extension == "html" else content.EVERYTHING)
     return _file(report, extension, lambda: document.of_study(report, access))
 
 
@@ -37,7 +37,7 @@ def _file(report: Report, extension: str, html: Callable[[], str]) -> HttpRespon
 @study_view
 def cut_rows(request: HttpRequest, access: Access, cut_id: int, name: str) -> HttpResponse:
     cut, dataset = cuts.cut_of(access, cut_id), datasets.named(name)
-    cells = listing.as_cells(dataset, listing.matching(access, dataset, {}, cut.version))
+    cells = listing.as_cells(dataset, listing.matching(access, dataset, {}, cut.version, whole=True))
     return csv_response(f"{access.study.code} {cut} {name}", dataset.columns, cells)
 
 

@@ -1,5 +1,6 @@
 """The headline figures of a study and of a portfolio, which the pages and the reports share."""
 
+import html
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -7,12 +8,14 @@ from itertools import groupby
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.utils.safestring import SafeString
 
 from apps.accounts.models import User
 from apps.findings.models import Flag, Status
 from apps.metrics import presenter, runs
 from apps.metrics.declarations import ANALYSES, METRICS
 from apps.metrics.figures import Figure
+from apps.metrics.results import FEW
 from apps.studies.access import Access, visible_studies
 from apps.studies.models import Study
 
@@ -24,6 +27,28 @@ class Cell:
     figure: Figure
     #: Whether its flag has been looked into and closed.
     closed: bool
+
+    @property
+    def style(self) -> str:
+        return "" if self.closed else self.figure.flag
+
+    @property
+    def hint(self) -> str:
+        figure, target = self.figure, self.figure.target_text
+        return f"{figure.title} {figure.endpoint}".strip() + f", target {target}" * bool(target)
+
+    @property
+    def notes(self) -> SafeString:
+        """The lines beneath its value. A template would spend most of the portfolio's time on them."""
+        figure, interval = self.figure, self.figure.interval
+        unsigned = "unsigned" * (figure.metric == "charter_open_weeks")
+        verdict = f"<b>{figure.verdict[1]}</b>" if figure.flag else "Too few" * (figure.status == FEW)
+        lines = (
+            html.escape(interval),
+            f"n = {figure.n:,}" if interval or figure.subjects else unsigned,
+            "Flag closed" if self.closed else verdict,
+        )
+        return SafeString("<br>".join(filter(None, lines)))
 
 
 @dataclass(frozen=True)

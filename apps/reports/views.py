@@ -8,6 +8,7 @@ from apps.accounts.forms import posted, refusals_on
 from apps.findings.actions import require_voice
 from apps.metrics import runs
 from apps.metrics.declarations import ANALYSES
+from apps.metrics.models import Run
 from apps.records import store
 from apps.records.datasets import DATASETS
 from apps.reports import changes, content, cuts, recomputing, summaries, trail
@@ -33,15 +34,19 @@ def reports(request: HttpRequest, access: Access) -> HttpResponse:
 @study_view
 def cut(request: HttpRequest, access: Access, cut_id: int) -> HttpResponse:
     frozen = cuts.cut_of(access, cut_id)
-    report = content.of_study(access, frozen)
+    report = content.of_study(access, frozen, content.HEADLINES)
     written = set(store.batches_for(access).filter(version__lte=frozen.version).values_list("dataset", flat=True))
-    analysed = {figure.analysis for figure in report.figures}
+    analysed = set(Run.objects.filter(pk__in=frozen.run_ids).values_list("analysis", flat=True))
+    topics = {key: a for key, a in ANALYSES.items() if key in analysed and a.has_charts_for(access)}
+    topic = topics.get(request.GET.get("topic", "")) or next(iter(topics.values()), None)
     context = {
         "access": access,
         "cut": frozen,
         "report": report,
         "sections": summaries.sections(report.figures),
-        "charts": [c for key in ANALYSES if key in analysed for c in ANALYSES[key].charts(access, frozen.runs) if c],
+        "topics": topics.values(),
+        "topic": topic,
+        "charts": topic.drawn(access, frozen.runs) if topic else [],
         "datasets": [dataset for name, dataset in DATASETS.items() if name in written],
         "recomputation": frozen.recomputations.select_related("user").first(),
     }

@@ -1,9 +1,10 @@
 """Charts of reproducibility. Those with a point for each subject reach only the unblinded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle
 
+import numpy as np
 from django.db.models import Q
 
 from apps.metrics.charts import (
@@ -23,6 +24,7 @@ from apps.metrics.charts import (
     plain,
 )
 from apps.metrics.presenter import Columns
+from apps.stats.estimate import Floats
 from apps.studies.access import Access
 from apps.volumetry import bases, diagnoses
 from apps.volumetry.shown import REPRODUCIBILITY, Shown, by_any, endpoints
@@ -42,18 +44,18 @@ def of_pairs(shown: Shown, basis: str) -> list[Chart]:
     points, whole = shown.detail("volume_pairs", basis), shown.get("rms_cv", basis)
     if not (points and points["subject"] and whole):
         return []
-    first, second = ([volume * shown.scale for volume in points[scan]] for scan in ("first", "second"))
+    first, second = (np.array(points[scan]) * shown.scale for scan in ("first", "second"))
+    series = _series(points)
     one, other = shown.scan_names(basis)
     drawn = len(first)
     thinned = f" It shows {drawn:,} of {whole.n:,} subjects, the largest differences among them." * (drawn < whole.n)
 
-    def chart(
-        title: str, x: tuple[str, list[float]], y: tuple[str, list[float]], shapes: list[Spec], note: str
-    ) -> Chart:
+    def chart(title: str, x: tuple[str, Floats], y: tuple[str, Floats], shapes: list[Spec], note: str) -> Chart:
         layout = {"height": 360, "xaxis": axis(x[0]), "yaxis": axis(y[0]), "shapes": shapes}
-        rows = list(zip(points["subject"], points["diagnosis"], x[1], y[1], strict=True))
+        rows = list(zip(points["subject"], points["diagnosis"], x[1].tolist(), y[1].tolist(), strict=True))
         header = ("Subject", "Diagnosis", x[0], y[0])
-        return Chart(f"{title}: {bases.label(basis)}", _dots(points, x[1], y[1]), layout, header, rows, note + thinned)
+        traces = [trace | {"x": x[1][own].tolist(), "y": y[1][own].tolist()} for own, trace in series]
+        return Chart(f"{title}: {bases.label(basis)}", traces, layout, header, rows, note + thinned)
 
     levels = {"signed_diff": "Mean", "loa_low": "−1.96 SD", "loa_high": "+1.96 SD"}
     lines = [
@@ -66,9 +68,8 @@ def of_pairs(shown: Shown, basis: str) -> list[Chart]:
         for metric, label in levels.items()
         if (figure := shown.get(metric, basis)) and figure.value is not None
     ]
-    means = [round((a + b) / 2, 6) for a, b in zip(first, second, strict=True)]
-    gaps = [round(a - b, 6) for a, b in zip(first, second, strict=True)]
-    ends = {f"{along}{at}": end(first + second) for along in "xy" for at, end in enumerate((min, max))}
+    means, gaps = ((first + second) / 2).round(6), (first - second).round(6)
+    ends = {f"{along}{at}": float(end([first, second])) for along in "xy" for at, end in enumerate((np.min, np.max))}
     equality = {"type": "line", **ends, "line": {"color": MUTED, "width": 1.5, "dash": "dash"}}
     between = "About 95% of differences lie between the dashed lines."
     return [
@@ -77,25 +78,23 @@ def of_pairs(shown: Shown, basis: str) -> list[Chart]:
     ]
 
 
-def _dots(points: Columns, x: Sequence[float], y: Sequence[float]) -> list[Spec]:
-    traces, unused, others = [], dict(_STAGES), cycle(_OTHERS)
+def _series(points: Columns) -> list[tuple[list[int], Spec]]:
+    """For each diagnosis, its points' positions and its trace without coordinates."""
+    series, unused, others = [], dict(_STAGES), cycle(_OTHERS)
     for diagnosis in diagnoses.in_order(points["diagnosis"]):
         own = [at for at, name in enumerate(points["diagnosis"]) if name == diagnosis]
         stage = diagnoses.stage(diagnosis)
         color, symbol = unused.pop(stage) if stage in unused else next(others)
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": plain(diagnosis or "No diagnosis"),
-                "x": [x[at] for at in own],
-                "y": [y[at] for at in own],
-                "marker": {"color": color, "symbol": symbol, "size": 7, "opacity": 0.75},
-                "hovertext": [plain(points["subject"][at]) for at in own],
-                "hoverinfo": "x+y+text",
-            }
-        )
-    return traces
+        trace = {
+            "type": "scatter",
+            "mode": "markers",
+            "name": plain(diagnosis or "No diagnosis"),
+            "marker": {"color": color, "symbol": symbol, "size": 7, "opacity": 0.75},
+            "hovertext": [plain(points["subject"][at]) for at in own],
+            "hoverinfo": "x+y+text",
+        }
+        series.append((own, trace))
+    return series
 
 
 def limits(shown: Shown) -> Chart | None:

@@ -14,6 +14,8 @@ from apps.volumetry.planner import Plan
 from apps.volumetry.shown import Enrichment, endpoints, with_interval
 
 Numbers = Sequence[float | None]
+#: Only the trial planner needs the others.
+CHARTED = ~Q(metric__startswith="eligibility")
 _CUTOFF = "Cut-off (percentile of controls)"
 _DASHES = ("dash", "dashdot", "solid")
 
@@ -153,7 +155,7 @@ def of_plan(plan: Plan, quantity: str, title: str) -> Chart | None:
 
 def for_reports(access: Access, runs: Q) -> Iterator[Chart]:
     for lead, *_ in endpoints(access, runs).values():
-        shown = Enrichment(access, lead, runs=runs)
+        shown = Enrichment(access, lead, CHARTED, runs=runs)
         for chart in (*(effect_size(shown, whole) for whole in shown.all("effect_size")), auc_under_noise(shown)):
             if chart:
                 yield replace(chart, title=f"{chart.title} ({lead.series})")

@@ -49,7 +49,7 @@ class Endpoint:
 
 def endpoints(access: Access, runs: Q = presenter.CURRENT) -> dict[str, list[Endpoint]]:
     """By method and structure, the sides that have results: first the one that the study is judged on."""
-    counts = presenter.figures(access, runs=runs, run__analysis=REPRODUCIBILITY, metric="scan_count")
+    counts = presenter.figures(access, runs=runs, run__analysis=REPRODUCIBILITY, metric="scan_count", by="")
     found = [Endpoint(*figure.endpoint.rsplit("/", 2)) for figure in counts]
     listed: dict[str, list[Endpoint]] = {}
     for endpoint in sorted(found, key=lambda e: (e.method.casefold(), e.structure, list(SIDES).index(e.side))):

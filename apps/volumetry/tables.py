@@ -1,6 +1,5 @@
 """The tables of the volumetry pages, laid out as in the papers."""
 
-import base64
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from apps.metrics.figures import Figure
 from apps.metrics.results import FEW
-from apps.records.downloads import csv_response
+from apps.records.downloads import csv_link
 from apps.volumetry import bases, diagnoses, published, verdict
 from apps.volumetry.shown import Shown, number, with_interval
 
@@ -46,8 +45,7 @@ class Table:
     @property
     def csv(self) -> str:
         header = ["", *(", ".join(filter(None, heading[:2])) for heading in self.headings)]
-        content = csv_response("", header, ([label, *cells] for label, _, cells in self.rows)).content
-        return base64.b64encode(content).decode()
+        return csv_link(header, ([label, *cells] for label, _, cells in self.rows))
 
 
 def _cell(kind: str, text: str) -> str:

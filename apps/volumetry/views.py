@@ -115,7 +115,7 @@ def tests(request: HttpRequest, access: Access, endpoint: Endpoint, listed: List
 
 @_page("enrichment")
 def enrichment(request: HttpRequest, access: Access, endpoint: Endpoint, listed: Listed) -> Context:
-    shown = Enrichment(access, endpoint, ~Q(metric__startswith="eligibility"))
+    shown = Enrichment(access, endpoint, enrichment_charts.CHARTED)
     wholes = [figure for figure in shown.all("effect_size") if figure.value is not None]
     return {
         "setup": shown.setup,

@@ -19,6 +19,7 @@ from apps.accounts import invitations, tokens
 from apps.accounts.models import Invitation, Token
 from apps.imports.models import Upload
 from apps.jobs.runner import drain
+from apps.metrics.declarations import ANALYSES
 from apps.records.datasets import DATASETS
 from apps.records.models import Batch, Record
 from apps.records.store import all_rows
@@ -27,7 +28,6 @@ from tests.cast import Trial, api, browser, person
 
 PLOTLY = Path(finders.find("plotly/plotly.min.js")).read_bytes()  # reports carry it, and it is slow to search
 TENANT = "zztenant"
-QUERIES = ("", "?endpoint=size")
 #: Parts of the URL that are secrets in themselves, or an outside library's.
 UNGUESSABLE = {"secret": ["unknown"], "uidb36": ["0"], "provider_id": ["unknown"]}
 PUBLIC = re.compile(r"/(accounts/|join/|api/v1/schema/)")
@@ -84,13 +84,17 @@ def unpacked(content):
     return found
 
 
+def queries(path):
+    if re.search(r"/reports/cuts/\d+/$", path):
+        return [f"?topic={key}" for key in ANALYSES]
+    return ["", "?endpoint=size"] if "/studies/" in path else [""]
+
+
 def walk(user, paths, method="get", **limits):
     """Yield each URL, its status, and everything in its reply, in lower case."""
     clients = (browser(user), api(user, **limits)) if user else (Client(), Client())
-    for path, query in product(paths, QUERIES if method == "get" else [""]):
+    for path, query in ((one, query) for one in paths for query in (queries(one) if method == "get" else [""])):
         if path == "/accounts/logout/" or (limits and not path.startswith("/api/v1/")):
-            continue
-        if query and "/studies/" not in path:
             continue
         reply = getattr(clients[path.startswith("/api/v1/")], method)(path + query)
         text = unpacked(reply.getvalue()) + str(dict(reply.headers)).encode()

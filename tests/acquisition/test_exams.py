@@ -99,7 +99,7 @@ def test_each_amendment_is_judged_on_its_modality_between_its_neighbours(empty_t
         ("CT · 1.3", "before"): 0.2,
         ("CT · 1.3", "after"): 0,
     }
-    assert "60.0% \\u2192 20.0%" in empty_trial.browser.get(f"{empty_trial.url}exam-quality/").text
+    assert "60.0% → 20.0%" in empty_trial.browser.get(f"{empty_trial.url}exam-quality/").text
 
 
 @pytest.mark.validates("receipt_days", "qc_days", "read_days", oracle="Worked example", tolerance=1e-9)

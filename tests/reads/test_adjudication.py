@@ -1,4 +1,6 @@
+import base64
 import random
+import re
 
 import pytest
 
@@ -72,6 +74,9 @@ def test_the_trigger_decides_the_headline_and_the_backlog(trial):
     backlog = presenter.detail(trial.access(), "backlog", "response")
     assert (backlog["case"], backlog["since"]) == (["003 · Week 6", "002 · Week 18"], ["2024-06-06", "2024-12-18"])
     assert Run.objects.get(analysis="readers").day is None
+    page = trial.browser.get(f"{trial.url}agreement/adjudication/?endpoint=response").text
+    download = base64.b64decode(re.search(r'"backlog.csv" href="[^,]*,([^"]*)', page)[1]).decode()
+    assert download.splitlines()[1:] == ["003,003 · Week 6,2024-06-06", "002,002 · Week 18,2024-12-18"]
 
 
 @pytest.mark.validates("adjudication_rate", oracle="Worked example", tolerance=0)

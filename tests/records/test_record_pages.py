@@ -1,5 +1,7 @@
 """The forms and history that every dataset gets."""
 
+import csv
+
 from apps.reads.models import Read
 from tests.cast import reads_of
 
@@ -67,3 +69,15 @@ def test_adding_a_stored_row_again_keeps_what_the_form_left_empty(trial):
     form = {"event": "first_read", "date": "2024-01-02", "reason": "Wrong day"}
     trial.browser.post(f"{trial.url}data/milestones/add/", form)
     assert [(row["date"].day, row["note"]) for row in trial.rows("milestones")] == [(2, "By the core lab")]
+
+
+def test_a_long_export_has_each_current_row_once_in_key_order(trial):
+    rows = reads_of("size", R1=range(1, 4501))
+    trial.write("reads", rows)
+    trial.write("reads", [rows[1] | {"value": 0.5}, rows[-1] | {"reader": "=R2"}], [rows[2]], reason="Checked")
+    exported = list(csv.DictReader(trial.browser.get(f"{trial.url}data/reads.csv").text.lstrip("\ufeff").splitlines()))
+    expected = {(f"{at:03}", "R1", str(at)) for at in (1, *range(4, 4501))} | {
+        ("002", "R1", "0.5"),
+        ("4500", "'=R2", "4500"),
+    }
+    assert [(row["subject"], row["reader"], row["value"]) for row in exported] == sorted(expected)

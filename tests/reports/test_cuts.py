@@ -37,6 +37,12 @@ def test_a_cut_gives_its_old_numbers_and_rows_after_a_correction(corrected, cut)
     assert hashing.of_cut(Cut.objects.get()) == cut.sha256
 
 
+def test_a_cut_shows_the_charts_of_one_topic_at_a_time(corrected, cut):
+    charter, readers = (corrected.browser.get(f"{cut.get_absolute_url()}?topic={key}").text for key in ("", "readers"))
+    assert ("30 Jun 2008" in charter, "4 Jul 2008" in charter, "response: " in charter) == (True, False, False)
+    assert "response: " in readers
+
+
 def test_every_analysis_recomputes_the_same_after_new_readers_and_targets(empty_trial, monkeypatch):
     fill_all(empty_trial)
     empty_trial.write("reads", reads_of("response", Aardvark=["PD"] * 12, Zed=["SD"] * 12))

@@ -1,4 +1,5 @@
 from datetime import date
+from operator import itemgetter
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -10,9 +11,11 @@ from apps.reads import followup, published
 from apps.reads.monitoring_charts import denominators, trend
 from apps.reads.scales import OUTCOMES
 from apps.reads.views.frame import Frame
+from apps.records.downloads import csv_link
 from apps.studies.access import Access, study_view
 
 METRICS = ("adjudication_rate", "adjudicated_rate", "adjudication_backlog")
+BACKLOG_SHOWN = 100
 FOLLOW_UP = "Each subject's reads are cut at that many timepoints. Compare trials only at like follow-up."
 
 
@@ -23,7 +26,8 @@ def adjudication(request: HttpRequest, access: Access) -> HttpResponse:
     whole = [figure for figure in figures if not figure.by]
     rates = [figure for figure in whole if figure.metric == "adjudication_rate"]
     backlog, today = frame.rows("backlog"), timezone.localdate()
-    for row in backlog:
+    as_file = csv_link(("Subject", "Case", "Waiting since"), map(itemgetter("subject", "case", "since"), backlog))
+    for row in backlog[:BACKLOG_SHOWN]:
         if row["since"]:
             row["since"] = date.fromisoformat(row["since"])
             row["days"] = max((today - row["since"]).days, 0)
@@ -44,5 +48,7 @@ def adjudication(request: HttpRequest, access: Access) -> HttpResponse:
             trend("By quarter", figures, "quarter", "Quarter", "Each quarter has the cases last read in it."),
         ],
         waiting=first(whole, "adjudication_backlog"),
-        backlog=backlog,
+        backlog=backlog[:BACKLOG_SHOWN],
+        backlog_csv=as_file,
+        backlog_listed=len(backlog),
     )

@@ -1,10 +1,12 @@
 """What the pages about readers share: the chosen endpoint, and the navigation among them."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from apps.metrics import presenter, runs
 from apps.metrics.figures import Figure
@@ -45,6 +47,7 @@ class Frame:
         return presenter.as_rows(self.detail(name, group))
 
     def render(self, template: str, filled: object, **context: Any) -> HttpResponse:
+        cases = reverse("discordant-cases", args=[self.access.study.pk])
         shared = {
             "access": self.access,
             "state": self.state,
@@ -52,6 +55,7 @@ class Frame:
             "endpoint": self.key,
             "endpoint_row": self.row,
             "spec": self.spec,
+            "cases_url": f"{cases}?{urlencode({'endpoint': self.key})}",
             "pages": [(name, label) for name, label, safe in PAGES if safe or self.access.unblinded],
             "filled": bool(filled),
             "needs_discordance": template in ("adjudication", "scorecards", "cases"),
