@@ -48,6 +48,8 @@ services:
     logging: *logging
     environment:
       POSTGRES_USER: portal
+      # Keys then compare as bytes, which is quicker than by language and is the order that SQLite gives.
+      POSTGRES_INITDB_ARGS: --lc-collate=C
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:

@@ -16,7 +16,6 @@ from apps.records.downloads import inert
 
 SEPARATORS = ",;\t|"
 _LONGEST_ROW = 2**20
-_LARGE = 2**24
 _NOT_TEXT = "This is not a text file, nor another kind that the portal reads. Save it as CSV (UTF-8) or xlsx."
 
 
@@ -46,7 +45,7 @@ def _grid(content: bytes, knows: Knows) -> Grid:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     records: Records = []
     try:
-        records.extend(reader if len(content) < _LARGE else _sharing_cells(reader))
+        records.extend(_sharing_cells(reader))
     except csv.Error as error:
         advice = "Check the quotes in this row, and that the file is complete."
         raise limits.refusal(f"This is not valid CSV: {error}. {advice}", len(records) + 1) from None
@@ -62,7 +61,7 @@ def _grid(content: bytes, knows: Knows) -> Grid:
 
 
 def _sharing_cells(records: Iterable[list[str]]) -> Iterator[list[str]]:
-    """Keep one copy of each distinct cell, since a large transfer repeats most of them."""
+    """Keep one copy of each distinct cell, since a transfer repeats most of them. Every later pass is quicker."""
     share = {"": ""}.setdefault
     return (list(map(share, record, record)) for record in records)
 

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from apps.imports import limits, mappings
 from apps.imports.models import Upload
 from apps.jobs.queue import enqueue
-from apps.records import cells, datasets
+from apps.records import cells, datasets, sql
 from apps.records.datasets import Dataset
 from apps.records.models import SourceFile
 from apps.records.problems import Rejected, problem, storable
@@ -35,7 +35,10 @@ def check_size(size: int) -> None:
 def keep_file(name: str, content: bytes) -> SourceFile:
     check_size(len(content))
     digest = hashlib.sha256(content).hexdigest()
-    return SourceFile.objects.create(name=storable(name[-255:]), sha256=digest, content=content)
+    with transaction.atomic():
+        file = SourceFile.objects.create(name=storable(name[-255:]), sha256=digest, content=b"")
+        sql.set_bytes(file, "content", content)
+    return file
 
 
 @transaction.atomic

@@ -5,23 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from apps.records.datasets import Dataset
-from apps.records.sheet import Mask, Sheet, distinct
-
-Indexes = NDArray[np.intp]
+from apps.records.sheet import Indexes, Mask, Sheet, distinct
 
 
 def key_ids(names: Sequence[str], *parts: pd.DataFrame | Sheet) -> list[Indexes]:
     """Number the rows of several tables so that those equal in these columns, and only they, share a small number."""
     ids = np.zeros(sum(map(len, parts)), dtype=np.intp)
+    size = 1
     for name in names:
         values = np.concatenate([np.asarray(part[name], dtype=object) for part in parts])
         if not np.equal(values, values[:1]).all():
             codes, uniques = distinct(values)
-            ids = pd.factorize(ids * (len(uniques) + 1) + codes)[0]
-    return np.split(ids, np.cumsum([len(part) for part in parts[:-1]]))
+            if size * (len(uniques) + 1) >= 2**62:
+                ids, size = pd.factorize(ids)[0], len(ids)
+            ids, size = ids * (len(uniques) + 1) + codes + 1, size * (len(uniques) + 1)
+    return np.split(pd.factorize(ids)[0], np.cumsum([len(part) for part in parts[:-1]]))
 
 
 def positions(dataset: Dataset, rows: pd.DataFrame | Sheet, among: pd.DataFrame) -> Indexes:

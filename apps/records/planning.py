@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,9 +12,9 @@ import pandas as pd
 from apps.records import sources, sql, store
 from apps.records.change import Change
 from apps.records.datasets import Dataset
-from apps.records.keys import Indexes, agreeing, key_ids, positions
+from apps.records.keys import agreeing, key_ids, positions
 from apps.records.problems import Problem, in_order, problem
-from apps.records.sheet import Mask, Sheet, distinct
+from apps.records.sheet import Indexes, Mask, Sheet, distinct
 from apps.records.store import Stored
 from apps.records.table import Table
 from apps.records.terms import Spellings
@@ -172,10 +171,8 @@ class _Planner:
         return found
 
     def _read(self, table: Table) -> Sheet:
-        sheet = Sheet(self.dataset, table, self.dataset.columns)
+        sheet = Sheet(self.dataset, table, self.spellings)
         if len(sheet):
-            for name, kind in self.dataset.terms.items():
-                sheet.convert(name, partial(self.spellings.of, kind))
             if self.dataset.normalize:
                 self.dataset.normalize(sheet, self.stored)
             for name in self.dataset.key:

@@ -8,19 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from apps.records.columns import Column
 from apps.records.datasets import Dataset
 from apps.records.problems import Problem, problem
 from apps.records.table import Table
+from apps.records.terms import Spellings
 
 Mask = NDArray[np.bool_]
 Values = NDArray[np.object_]
+Indexes = NDArray[np.intp]
 
 
 def objects(items: Iterable[Any], count: int = -1) -> Values:
     return np.fromiter(items, dtype=object, count=count)
 
 
-def distinct(values: Values) -> tuple[NDArray[np.intp], Values]:
+def distinct(values: Values) -> tuple[Indexes, Values]:
     """Each value's index into the distinct ones, or -1 for None."""
     return pd.factorize(values)
 
@@ -28,7 +31,7 @@ def distinct(values: Values) -> tuple[NDArray[np.intp], Values]:
 class Sheet:
     """A dataset's `normalize` reads `sheet[column]`, and calls `set`, `convert`, `reject` and `skip`."""
 
-    def __init__(self, dataset: Dataset, table: Table, names: Iterable[str]) -> None:
+    def __init__(self, dataset: Dataset, table: Table, spellings: Spellings) -> None:
         self.dataset = dataset
         self.rows = np.asarray(table.rows, dtype=np.int64)
         self.problems: list[Problem] = list(table.problems)
@@ -40,8 +43,8 @@ class Sheet:
         self.bad: dict[str, Mask] = {}
         self._values: dict[str, Values] = {}
         self._cells = table.cells
-        for name in names:
-            self._parse(name)
+        for column in dataset.columns.values():
+            self._parse(column, spellings)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,39 +56,44 @@ class Sheet:
     def valid(self) -> Mask:
         return ~(self.invalid | self.skipped)
 
-    def _parse(self, name: str) -> None:
-        column = self.dataset.columns[name]
+    def _parse(self, column: Column, spellings: Spellings) -> None:
+        name, term = column.name, self.dataset.terms.get(column.name)
+
+        def parse(cell: str) -> Any:
+            if not (cell := cell.strip()):
+                return column.default
+            return spellings.of(term, column.parse(cell)) if term else column.parse(cell)
+
         self.bad[name] = np.zeros(len(self), dtype=bool)
-        self._values[name] = np.full(len(self), column.default, dtype=object)
-        self.given[name] = np.zeros(len(self), dtype=bool)
         if name in self._cells:
-            cells = objects(self._cells[name], len(self))
-            self.given[name] = ~np.equal(cells, None)  # type: ignore[call-overload]
-
-            def parse(cell: str) -> Any:
-                return column.parse(cell) if (cell := cell.strip()) else column.default
-
-            self._map(name, cells, parse, self.given[name])
+            codes, uniques = distinct(np.asarray(self._cells[name], dtype=object))
+            self.given[name] = codes >= 0
+            self._values[name] = self._parsed(name, range(len(self)), codes, uniques, parse)
+        else:
+            self.given[name] = np.zeros(len(self), dtype=bool)
+            self._values[name] = np.full(len(self), column.default, dtype=object)
 
     def convert(self, name: str, parse: Callable[[Any], Any], where: Mask | None = None) -> None:
         """Pass the column's filled cells through `parse`. Its ValueError rejects the cell."""
         chosen = self.filled(name)
-        self._map(name, self[name], parse, chosen if where is None else chosen & where)
+        at = np.flatnonzero(chosen if where is None else chosen & where)
+        self._values[name][at] = self._parsed(name, at, *distinct(self[name][at]), parse)
 
-    def _map(self, name: str, source: Values, parse: Callable[[Any], Any], where: Mask) -> None:
-        at = np.flatnonzero(where)
-        codes, uniques = distinct(source[at])
-        parsed = np.full(len(uniques), self.dataset.columns[name].default, dtype=object)
+    def _parsed(
+        self, name: str, at: range | Indexes, codes: Indexes, uniques: Values, parse: Callable[[Any], Any]
+    ) -> Values:
+        """The values of the cells at these positions. One that is rejected, or has the code -1, gets the default."""
+        parsed = np.full(len(uniques) + 1, self.dataset.columns[name].default, dtype=object)
         advice: dict[int, str] = {}
         for index, cell in enumerate(uniques):
             try:
                 parsed[index] = parse(cell)
             except ValueError as error:
                 advice[index] = str(error)
-        self._values[name][at] = parsed[codes]
         if advice:
             for failed in np.flatnonzero(np.isin(codes, list(advice))):
                 self.reject_one(at[failed], name, advice[codes[failed]])
+        return parsed[codes]
 
     def filled(self, name: str) -> Mask:
         """Cells that hold a value."""
@@ -129,5 +137,6 @@ class Sheet:
 
     def frame(self, where: Mask) -> pd.DataFrame:
         """The chosen rows, with their source `row`."""
-        values = pd.DataFrame({name: cells[where] for name, cells in self._values.items()}, dtype=object, copy=False)
+        chosen = slice(None) if where.all() else where
+        values = pd.DataFrame({name: cells[chosen] for name, cells in self._values.items()}, dtype=object, copy=False)
         return values.assign(row=self.rows[where])

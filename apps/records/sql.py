@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import psycopg
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
@@ -49,6 +50,7 @@ def append(model: type[models.Model], columns: Mapping[str, Any], **constants: A
     for name, values in list(varying.items())[1:]:
         if _literal(values[0]) and values[-1] == values[0] and np.equal(values, values[:1]).all():
             constants[name] = varying.pop(name)[0]
+    constants = {name: value for name, value in constants.items() if value is not None}  # no column has a default
     for name in [name for name, value in constants.items() if not _literal(value)]:
         varying[name] = np.full(count, constants.pop(name), dtype=object)
     target = f"{_quote(model._meta.db_table)} ({', '.join(map(_quote, [*varying, *constants]))})"
@@ -70,7 +72,7 @@ def _insert(cursor: Any, target: str, varying: list[np.ndarray], constants: list
 
 def _copy(cursor: Any, target: str, varying: list[np.ndarray], constants: list[Any]) -> None:
     """In pieces, so that the server stores one while the next is put together."""
-    ending = "".join("\t" + _copy_text(value if value is None else _literal(value).strip("'")) for value in constants)
+    ending = "".join("\t" + _literal(value).strip("'") for value in constants)
     with cursor.copy(f"COPY {target} FROM STDIN") as copy:
         for start in range(0, len(varying[0]), _ROWS_A_PIECE):
             piece = [values[start : start + _ROWS_A_PIECE].tolist() for values in varying]
@@ -103,6 +105,17 @@ def _literal(value: Any) -> str:
     if isinstance(value, int):
         return str(int(value))
     return f"'{value}'" if isinstance(value, str) and _PLAIN_TEXT.fullmatch(value) else ""
+
+
+def set_bytes(row: models.Model, name: str, content: bytes) -> None:
+    """Django would send PostgreSQL a file as hex inside the statement, at several times its size and its time."""
+    setattr(row, name, content)
+    if connection.vendor != "postgresql":
+        row.save(update_fields=[name])
+        return
+    statement: Any = f"UPDATE {_quote(row._meta.db_table)} SET {_quote(name)} = %s WHERE id = %s"
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.execute(statement, [content, row.pk])
 
 
 def pieces(rows: models.QuerySet, names: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
