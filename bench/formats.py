@@ -11,11 +11,17 @@ import pyreadstat
 from defusedxml import ElementTree
 from python_calamine import CalamineWorkbook
 
-from bench.measure import Row, timed
-from bench.trials import COLUMNS, portal_on, reads
+from bench.measure import line, span, timed, times
+from bench.memory import peak_megabytes
+from bench.trials import COLUMNS, DATABASES, portal_on, reads
 from bench.uploads import upload
 from tests.files.making import FORMATS
+from tests.servers import Api
 
+#: Rows, and how often each upload is repeated.
+SIZES = {1_000: 3, 100_000: 1}
+_TITLES = [f"{count:,} reads, {database}" for database in DATABASES for count in SIZES]
+HEADER = f"{line('Format', *_TITLES)}\n|---|{'--:|' * len(_TITLES)}"
 #: An xls sheet holds no more.
 XLS_ROWS = 65_535
 
@@ -38,14 +44,22 @@ BARE: dict[str, Callable[[bytes], object]] = {
 }
 
 
-def run() -> Iterator[Row]:
-    with portal_on("SQLite") as (_, api):
-        for count, repeats in ((1_000, 3), (100_000, 1)):
-            table = [COLUMNS, *reads(count, seed=count)]
-            plain = min(upload(api, FORMATS["csv"](table))[0] for _ in range(repeats + 1))
-            for kind, bare in BARE.items():
-                if kind != "xls" or count <= XLS_ROWS:
-                    content = FORMATS[kind](table)
-                    ours = min(upload(api, content)[0] for _ in range(repeats))
-                    floor = timed(partial(bare, content), repeats) + plain
-                    yield Row(f"{count:,} reads as {kind}", ours, "Its library, plus CSV", floor, 2, is_floor=True)
+def ratios(api: Api, count: int, repeats: int) -> dict[str, str]:
+    table, found = [COLUMNS, *reads(count, seed=count)], {}
+    plain = min(upload(api, FORMATS["csv"](table))[0] for _ in range(repeats + 1))
+    for kind, bare in BARE.items():
+        if kind != "xls" or count <= XLS_ROWS:
+            content = FORMATS[kind](table)
+            peak_megabytes()
+            ours = min(upload(api, content)[0] for _ in range(repeats))
+            ratio = ours / (timed(partial(bare, content), repeats) + plain)
+            found[kind] = f"{span(ours)}, {times(ratio, 2)}, {peak_megabytes():,.0f} MB"
+    return found
+
+
+def run() -> Iterator[str]:
+    columns = []
+    for database in DATABASES:
+        with portal_on(database) as (_, api):
+            columns += [ratios(api, count, repeats) for count, repeats in SIZES.items()]
+    return (line(kind, *(column.get(kind, "") for column in columns)) for kind in BARE)

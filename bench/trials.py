@@ -1,12 +1,16 @@
 """Simulated studies and running portals, for the benchmarks that go through a real server."""
 
+import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import product
+from typing import Any
 
 import numpy as np
+import psycopg
 
+from bench.measure import timed
 from tests.servers import Api, Portal, postgres, redis
 
 ENDPOINTS = (
@@ -18,6 +22,7 @@ COLUMNS = ("subject", "visit", "endpoint", "reader", "value")
 #: A usual study has this many subjects, each with 10 visits, 2 readers and 3 endpoints.
 USUAL, READS_PER_SUBJECT = 1_000, 60
 DATABASES = ("SQLite", "PostgreSQL")
+EDITOR, VIEWER = "editor@example.org", "viewer@example.org"
 
 
 def reads(count: int, seed: int = 0, pool: int = 6) -> list[tuple[str, ...]]:
@@ -48,4 +53,17 @@ def portal_on(database: str) -> Iterator[tuple[Portal, Api]]:
                 "REDIS_URL": stack.enter_context(redis()),
             }
         portal = stack.enter_context(Portal(stack.enter_context(tempfile.TemporaryDirectory()), **env))
-        yield portal, portal.editor()
+        api = portal.editor()
+        portal.run("add_user", VIEWER, "--organization", "Sponsor", "--role", "viewer")
+        yield portal, api
+
+
+def connect(portal: Portal) -> Any:
+    url = portal.env.get("DATABASE_URL")
+    return closing(psycopg.connect(url) if url else sqlite3.connect(portal.folder / "data" / "portal.sqlite3"))
+
+
+def bare_read(portal: Portal, study: int) -> float:
+    with connect(portal) as connection:
+        bare = f"SELECT {', '.join(COLUMNS)} FROM reads_read WHERE study_id = {study}"
+        return timed(lambda: connection.execute(bare).fetchall())

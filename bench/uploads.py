@@ -6,22 +6,24 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing
-from typing import Any
-
-import psycopg
 
 from bench.measure import Row, timed
-from bench.trials import COLUMNS, DATABASES, ENDPOINTS, READS_PER_SUBJECT, USUAL, as_csv, portal_on, reads
+from bench.trials import (
+    COLUMNS,
+    DATABASES,
+    ENDPOINTS,
+    READS_PER_SUBJECT,
+    USUAL,
+    as_csv,
+    bare_read,
+    connect,
+    portal_on,
+    reads,
+)
 from tests.servers import Api, Portal
 
 #: django-import-export takes minutes on a large file, so it is timed on this many rows and scaled up.
 PEER_ROWS = 5_000
-
-
-def connect(portal: Portal) -> Any:
-    url = portal.env.get("DATABASE_URL")
-    return closing(psycopg.connect(url) if url else sqlite3.connect(portal.folder / "data" / "portal.sqlite3"))
 
 
 def peer(portal: Portal, name: str, rows: int) -> float:
@@ -75,9 +77,7 @@ def correction(portal: Portal, api: Api, subjects: int) -> tuple[float, float]:
         api.call(f"studies/{study}/reads/", {"rows": [row], "reason": "Benchmark"})
         api.results(study, "metric=none")
 
-    with connect(portal) as connection:
-        bare = f"SELECT {', '.join(COLUMNS)} FROM reads_read WHERE study_id = {study}"
-        return timed(correct), timed(lambda: connection.execute(bare).fetchall())
+    return timed(correct), bare_read(portal, study)
 
 
 def run() -> Iterator[Row]:

@@ -1,23 +1,17 @@
 """The papers' simulations beside plain loops, and whole cohorts through a real server."""
 
-import csv
-import io
 from collections.abc import Iterator
-from datetime import date
-from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from apps.demo.scene import Scene
-from apps.demo.volumetry import SHAPE, cohort
 from apps.stats import enrichment, roc
 from apps.volumetry.enrichment import AUC_DRAWS, BAND_DRAWS, NOISE_LEVELS, PERCENTILES
 from bench.measure import Row, timed
-from bench.trials import portal_on
+from bench.studies import Rows, cohorts, load
+from bench.trials import DATABASES, portal_on
 from tests.servers import Api
 
-Rows = list[dict[str, Any]]
 TARGETS = 287
 #: The loop over scikit-learn takes minutes, so it is timed on this many draws and scaled up.
 PEER_DRAWS = 100
@@ -60,30 +54,9 @@ def bands(subjects: int) -> Row:
     return Row(work, ours, "A NumPy loop", timed(loop, 2), 30 if subjects == TARGETS else None)
 
 
-def cohorts(times: int) -> dict[str, Rows]:
-    """The demo's cohort, with one method, that many times over."""
-    everything: dict[str, Rows] = {}
-    for copy in range(times):
-        scene = Scene(None, date(2020, 1, 1), date(2026, 1, 1), np.random.default_rng(copy))  # type: ignore[arg-type]
-        for dataset, rows in cohort(scene).items():
-            own = (row for row in rows if row.get("method", SHAPE.name) == SHAPE.name)
-            everything.setdefault(dataset, []).extend(row | {"subject": f"{copy}-{row['subject']}"} for row in own)
-    return everything
-
-
-def as_csv(rows: Rows) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, dict.fromkeys(name for row in rows for name in row))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()
-
-
 def analysis(api: Api, datasets: dict[str, Rows]) -> float:
     """From a change that every analysis depends on, to current results."""
-    study, margins = api.study(), iter(range(1, 10))
-    for dataset, rows in datasets.items():
-        assert api.upload(study, dataset, as_csv(rows))["status"] == "done"
+    study, margins = load(api, datasets), iter(range(1, 10))
     api.results(study, "metric=none")
 
     def change() -> None:
@@ -101,10 +74,10 @@ def run() -> Iterator[Row]:
         yield bands(subjects)
     usual = cohorts(1)
     others = [row | {"structure": f"other-{at}"} for at in range(OTHER_STRUCTURES) for row in usual["volumes"]]
-    with portal_on("SQLite") as (_, api):
-        base, against = analysis(api, usual), f"The papers' {len(usual['subjects'])} subjects"
-        yield Row(
-            "Both papers, all sides, for ten times the cohort", analysis(api, cohorts(10)), against, base, 15, True
-        )
-        whole = analysis(api, usual | {"volumes": usual["volumes"] + others})
-        yield Row("Both papers, with a FreeSurfer table's other structures stored", whole, against, base, 1.5, True)
+    for database in DATABASES:
+        with portal_on(database) as (_, api):
+            base, against = analysis(api, usual), f"The papers' {len(usual['subjects'])} subjects"
+            larger = analysis(api, cohorts(10))
+            yield Row(f"Both papers, all sides, ten times the cohort, {database}", larger, against, base, 15, True)
+            whole = analysis(api, usual | {"volumes": usual["volumes"] + others})
+            yield Row(f"Both papers, beside FreeSurfer's other structures, {database}", whole, against, base, 1.5, True)
