@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from apps.accounts.models import User
 from apps.findings.models import Flag, Status, Step
 from apps.metrics.results import RED
-from apps.studies.access import Access, granted_to, visible_studies
+from apps.studies.access import Access, unblinded_to, visible_studies
 from apps.studies.models import Study
 
 #: Still flagged, and not closed.
@@ -25,8 +25,7 @@ def flags_in(access: Access) -> QuerySet[Flag]:
 def flags_across(user: User, studies: QuerySet[Study] | None = None) -> QuerySet[Flag]:
     """The flags of all the user's studies, or of a narrowed `visible_studies(user)`, without opening each study."""
     studies = (visible_studies(user) if studies is None else studies).order_by()
-    own = user.organization_id or 0
-    unblinded = Q(is_open=True) | Q(manager=own, cro=own) | Q(granted_to(user))
+    unblinded = unblinded_to(user)
     return Flag.objects.filter(
         Q(blinded=False, study__in=studies.filter(unblinded)) | Q(blinded=True, study__in=studies.exclude(unblinded))
     )

@@ -89,6 +89,12 @@ def unblinded_by_default(user: User, study: Study) -> bool:
     return study.is_open or user.organization_id == study.manager_id == study.cro_id
 
 
+def unblinded_to(user: User) -> Q:
+    """`unblinded_by_default` or `granted_to`, as a filter for studies."""
+    own = user.organization_id or 0
+    return Q(is_open=True) | Q(manager=own, cro=own) | Q(granted_to(user))
+
+
 def open_study(user: User, study_id: int) -> Access:
     for access in open_studies(user, visible_studies(user).filter(pk=study_id)):
         return access
