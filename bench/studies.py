@@ -99,7 +99,8 @@ def whole_study(api: Api, subjects: int) -> int:
     study = load(api, datasets)
     api.results(study, "metric=none")
     api.call(f"studies/{study}/cuts/", {"name": "Interim"})
-    corrected = dict(zip(COLUMNS, datasets["reads"][1].values(), strict=False), value=1)
+    size = next(read for read in datasets["reads"] if read["endpoint"] == "size")
+    corrected = {name: size[name] for name in COLUMNS} | {"value": 1}
     api.call(f"studies/{study}/reads/", {"rows": [corrected], "reason": "Benchmark"})
     return study
 
