@@ -1,4 +1,4 @@
-"""Each page of the demo in Chromium: its charts draw, it fits a phone, and axe-core finds no serious fault."""
+"""Each page of the demo in Chromium: its charts draw, it fits a phone, and axe-core finds no fault."""
 
 import re
 from functools import partial
@@ -43,7 +43,5 @@ def test_every_page(demo, new_page, role, width):
             faults.append(f"{url}: wider than the screen")
         # The API's page is Swagger UI's own markup.
         found = Axe().run(page, {"exclude": ["#api-docs"]}).response["violations"]
-        faults += [
-            f"{url}: {v['id']} at {v['nodes'][0]['target']}" for v in found if v["impact"] in ("serious", "critical")
-        ]
+        faults += [f"{url}: {fault['id']} at {fault['nodes'][0]['target']}" for fault in found]
     assert faults == []
