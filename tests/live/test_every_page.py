@@ -39,6 +39,8 @@ def test_every_page(demo, new_page, role, width):
     for url in [*urls, *tabs.values()]:
         assert page.goto(url).status == 200
         page.wait_for_function(CHARTS_DRAWN)
+        if page.locator("#api-docs").count():
+            page.locator("#api-docs .opblock").first.wait_for()
         if page.evaluate(OVERFLOW) > 0:
             faults.append(f"{url}: wider than the screen")
         # The API's page is Swagger UI's own markup.
