@@ -24,6 +24,7 @@ class ColumnsForm(forms.Form):
     def __init__(self, data: QueryDict | None, tracker: Tracker, organization: Organization) -> None:
         self.before = tracker.mapping or {}
         super().__init__(data, initial=self.before)
+        self.labels = titles.labels(organization.other_kind.label)
         partners = {name: name for name in organization.partners.values_list("name", flat=True)}
         self.fields["partner"] = forms.ChoiceField(
             label=f"{organization.other_kind.label} of the new studies that name none",
@@ -41,7 +42,7 @@ class ColumnsForm(forms.Form):
         selects = []
         for title, meaning in list(sheet["meanings"].items())[: MOST_COLUMNS - len(self.places)]:
             if sheet["kind"] == STUDIES:
-                choices = {**titles.MEANINGS, **({meaning: titles.label(meaning)} if meaning else {})}
+                choices = {**self.labels, **({meaning: titles.label(meaning)} if meaning else {})}
             else:
                 choices = {titles.CODE: "Study code", **{name: own.label for name, own in AMENDMENTS.columns.items()}}
             name = f"column{len(self.places)}"
@@ -57,5 +58,5 @@ class ColumnsForm(forms.Form):
         for name in self.changed_data:
             if name in self.places:
                 kind, title = self.places[name]
-                mapping[kind] = {**mapping.get(kind, {}), title: self.cleaned_data[name]}
+                mapping[kind] = {**mapping.get(kind, {}), title: titles.versioned(self.cleaned_data[name], title)}
         return mapping

@@ -101,6 +101,8 @@ def entries(sheets: list[Sheet], date_order: str) -> tuple[list[Entry], list[Pro
         problems += [Line(sheet.name, bad.row or 0, {}, {}).problem(bad.message) for bad in sheet.grid.problems]
         for at, row in enumerate(sheet.grid.rows.tolist()):
             line = Line(sheet.name, row, {name: cell for name in own if (cell := own[name][at])}, by_meaning)
+            if _is_heading(line):
+                continue
             if CODE in line.cells:
                 _take(found, line, sheet.kind)
             elif line.cells:
@@ -110,6 +112,11 @@ def entries(sheets: list[Sheet], date_order: str) -> tuple[list[Entry], list[Pro
     if not found:
         raise Rejected(*problems or [problem("The tracker has no rows under its header.")])
     return list(found.values()), problems
+
+
+def _is_heading(line: Line) -> bool:
+    """A row such as "Closed studies": one cell, under the codes, that doesn't look like a code."""
+    return set(line.cells) == {CODE} and not re.fullmatch(r"\S*\d\S*", line.cells[CODE])
 
 
 def _columns(sheet: Sheet) -> dict[str, Values]:

@@ -28,13 +28,14 @@ _SYNONYMS = {
     "therapeutic_area": "ta, therapy area",
     "indication": "disease, condition",
     MODALITIES: "modality, imaging modalities, imaging",
-    Event.PROTOCOL: "protocol receipt, final protocol received",
+    Event.PROTOCOL: "protocol receipt, final protocol received, protocol rec'd, protocol rcvd",
     Event.START: "charter start, agreed start, charter kick-off",
     Event.SENT: "draft sent, charter draft sent, sent to sponsor, charter sent to sponsor",
-    Event.RETURNED: "draft returned, charter draft returned, comments received, returned by sponsor",
+    Event.RETURNED: "draft returned, charter draft returned, comments received, returned by sponsor, "
+    "draft comments received, sponsor comments received, draft back",
     Event.SIGNED: "charter signature, charter sign-off, charter signed off, charter approved, final charter signed",
-    Event.FIRST_PATIENT: "fpi, fsi, first subject in, first patient enrolled",
-    Event.FIRST_READ: "first central read, reads started",
+    Event.FIRST_PATIENT: "fpi, fsi, first subject in, first patient enrolled, 1st patient in, fpfv",
+    Event.FIRST_READ: "first central read, reads started, 1st read",
     Event.LOCK: "dbl, db lock, database locked",
     Event.CANCELLED: "canceled, study cancelled, study canceled",
 }
@@ -55,13 +56,21 @@ def of_study(title: str, partner_kind: str) -> str:
     words = _FILLER.sub(" ", title[:200].replace("_", " "))
     if plain(words) in map(plain, _PARTNERS[partner_kind]):
         return PARTNER
-    if version := _VERSION.search(words):
-        event = _KNOWN.get(plain(words.replace(version[0], " ", 1)))
-        number = version[1]
-        if "." not in number and event != Event.SIGNED and "draft" in words.lower():
-            number = f"0.{number}"  # the second draft is 0.2, not a second charter
-        return f"{event}:{number}" if event in _VERSIONED else ""
-    return _KNOWN.get(plain(title)) or _KNOWN.get(plain(words), "")
+    if known := _KNOWN.get(plain(title)) or _KNOWN.get(plain(words)):
+        return known
+    event = _KNOWN.get(plain(_VERSION.sub(" ", words, 1)), "")
+    return versioned(event, words) if event in _VERSIONED else ""
+
+
+def versioned(meaning: str, title: str) -> str:
+    """The meaning, with the version that the title names if it is a milestone that has versions."""
+    version = _VERSION.search(title[:200])
+    if not version or meaning not in _VERSIONED:
+        return meaning
+    number = version[1]
+    if "." not in number and meaning != Event.SIGNED and "draft" in title.lower():
+        number = f"0.{number}"  # the second draft is 0.2, not a second charter
+    return f"{meaning}:{number}"
 
 
 def of_amendment(title: str) -> str:
@@ -75,3 +84,8 @@ def of_amendment(title: str) -> str:
 def label(meaning: str) -> str:
     name, _, version = meaning.partition(":")
     return f"{MEANINGS[name]} ({version})" if version else MEANINGS[name]
+
+
+def labels(partner: str) -> dict[str, str]:
+    """`MEANINGS`, with the partner called what it is to this user: "Sponsor" or "CRO"."""
+    return {**MEANINGS, PARTNER: partner}

@@ -85,6 +85,8 @@ class _Update:
             except ValueError as error:
                 raise Rejected(line.problem(str(error), name)) from None
         given = {name: line.cells[name] for name in details.DETAILS[1:] if name in line.cells}
+        if "phase" in given:  # pages put the word before it
+            given["phase"] = re.sub(r"(?i)^phase\s*(?=\S)", "", given["phase"])
         access = self._find(CODE, line.cells.get(PARTNER))
         outcome.is_new = access is None
         access = self._change(access, given) if access else self._create(given, default_partner)
@@ -113,9 +115,12 @@ class _Update:
     def _create(self, given: dict[str, str], default_partner: str) -> Access:
         line = self.entry.line
         if "title" not in given:
-            raise Rejected(line.problem("You have no study with this code. To create it, give it a title.", CODE))
+            remedy = "give it a title" if "title" in line.titles else "give it a row with a title among the studies"
+            message = f"You have no study with this code. Check its spelling or, to create it, {remedy}."
+            raise Rejected(line.problem(message, CODE))
         if not (partner := line.cells.get(PARTNER, default_partner)):
-            raise Rejected(line.problem("Name the other party of this new study.", PARTNER))
+            kind = details.creator_organization(self.user).other_kind.label
+            raise Rejected(line.problem(f"Name this new study's {kind}, in the file or on the preview.", PARTNER))
         return details.create_study(actor=self.user, partner=partner, code=self.entry.code, **given)
 
     def _change(self, access: Access, given: dict[str, str]) -> Access:

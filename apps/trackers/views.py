@@ -73,7 +73,7 @@ def errors_csv(request: HttpRequest, tracker_id: int) -> HttpResponse:
 def template(request: HttpRequest) -> HttpResponse:
     import xlsxwriter
 
-    labels = {**titles.MEANINGS, titles.PARTNER: creator_organization(signed_in(request)).other_kind.label}
+    labels = titles.labels(creator_organization(signed_in(request)).other_kind.label)
     amendments = [labels[titles.CODE], *(column.label for column in AMENDMENTS.columns.values())]
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:

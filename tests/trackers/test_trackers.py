@@ -107,6 +107,19 @@ def test_errors_name_their_cells_and_a_study_with_one_is_left_whole(cast, trial)
     assert set(studies(cast.cro_editor)) == {"A", "E", "TRIAL-1"}
 
 
+def test_a_heading_is_no_study_and_a_phase_loses_its_word(cast):
+    page = TrackerPreview(cast.cro_editor, "Study,Title,Sponsor,Phase\nClosed studies,,,\nA,T,Sponsor,Phase 2b\nB-2,,,")
+    assert page.errors == [(4, "Study")]
+    page.use("confirm", skip_invalid="on")
+    assert studies(cast.cro_editor)["A"].study.phase == "2b"
+
+
+def test_a_column_matched_on_the_preview_keeps_the_version_in_its_title(cast, trial):
+    page = TrackerPreview(cast.cro_editor, "Study,Draft 2 sent,Draft 2 feedback\nTRIAL-1,2024-01-01,2024-01-09\n")
+    page.use("mapping", {"Draft 2 feedback": "charter_returned"}).use("confirm")
+    assert [row["version"] for row in trial.rows("milestones")] == ["0.2", "0.2"]
+
+
 def test_one_cell_settles_the_order_of_all_dates_or_else_the_user_does(cast):
     text = "Study,Title,Sponsor,FPI,DBL\nA,T,Sponsor,03/02/2024,%s\n"
     assert TrackerPreview(cast.cro_editor, text % "25/06/2024").upload.status == "done"
@@ -161,6 +174,9 @@ def test_a_managing_sponsors_blinded_editor_can_update_milestones(cast):
         ("Draft 2 returned", "charter_returned:0.2"),
         ("Draft 0.3 sent", "charter_sent:0.3"),
         ("DB lock (actual)", "database_lock"),
+        ("Draft 1 Comments Received", "charter_returned:0.1"),
+        ("Protocol Rec'd", "protocol_received"),
+        ("1st Read", "first_read"),
         ("Planned FPI", ""),
         ("Phase 2", ""),
     ],
