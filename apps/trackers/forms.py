@@ -42,7 +42,7 @@ class ColumnsForm(forms.Form):
         selects = []
         for title, meaning in list(sheet["meanings"].items())[: MOST_COLUMNS - len(self.places)]:
             if sheet["kind"] == STUDIES:
-                choices = {**self.labels, **({meaning: titles.label(meaning)} if meaning else {})}
+                choices = {**self.labels, **({meaning: titles.label(meaning)} if ":" in meaning else {})}
             else:
                 choices = {titles.CODE: "Study code", **{name: own.label for name, own in AMENDMENTS.columns.items()}}
             name = f"column{len(self.places)}"
@@ -52,6 +52,11 @@ class ColumnsForm(forms.Form):
             )
             selects.append(self[name])
         return selects
+
+    def unused(self) -> list[str]:
+        """The titles that are not read, on the sheets that are."""
+        used = (sheet["meanings"] for sheet, _ in self.sheets if titles.CODE in sheet["meanings"].values())
+        return [title for meanings in used for title, meaning in meanings.items() if title and not meaning]
 
     def mapping(self) -> dict[str, Any]:
         mapping = {**self.before, **{name: self.cleaned_data[name] for name in ("partner", "date_order")}}

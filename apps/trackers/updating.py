@@ -25,6 +25,9 @@ from apps.trackers.titles import CODE, COPY, MEANINGS, PARTNER
 
 #: The file is not attached to the batches, nor named in them: it describes other sponsors' studies too.
 SOURCE = "Portfolio tracker"
+ADDITIONS_SHOWN = 30
+#: "CT/MRI" is two modalities, but "PET/CT" is one.
+_BETWEEN_MODALITIES = re.compile(r"[,;\n]|(?<=CT)/(?=MR)|(?<=MRI)/(?=CT)", re.IGNORECASE)
 
 
 @dataclass
@@ -36,6 +39,8 @@ class Outcome:
     study_id: int | None = None
     #: Rows by dataset title.
     added: dict[str, int] = field(default_factory=dict)
+    #: The first of the tracker's own additions, in words.
+    additions: list[str] = field(default_factory=list)
     #: What would be overwritten: its name, the stored words and the new.
     corrections: list[tuple[str, str, str]] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
@@ -47,7 +52,7 @@ class Outcome:
         return "errors" if self.problems else "new" if self.is_new else "updated" if changes else "unchanged"
 
     def shown(self) -> dict[str, Any]:
-        names = ("code", "title", "partner", "action", "added", "corrections")
+        names = ("code", "title", "partner", "action", "added", "additions", "corrections")
         return {name: getattr(self, name) for name in names}
 
 
@@ -91,7 +96,7 @@ class _Update:
         outcome.is_new = access is None
         access = self._change(access, given) if access else self._create(given, default_partner)
         outcome.title, outcome.partner, outcome.study_id = access.study.title, _partner(access), access.study.pk
-        names = filter(None, map(str.strip, re.split(r"[,;\n]", line.cells.get("modalities", ""))))
+        names = filter(None, map(str.strip, _BETWEEN_MODALITIES.split(line.cells.get("modalities", ""))))
         place = {"modality": line.titles.get("modalities", "")}
         self._write(access, MODALITIES, [line._replace(cells={"modality": name}, titles=place) for name in names])
         if outcome.is_new and COPY in line.cells:
@@ -128,7 +133,12 @@ class _Update:
         locked(access.study.pk)
         access = open_study(self.user, access.study.pk)
         before = {name: getattr(access.study, name) for name in given}
-        self.outcome.corrections += [(MEANINGS[n], before[n], new) for n, new in given.items() if new != before[n]]
+        self.outcome.corrections += [
+            (MEANINGS[n], old, given[n]) for n, old in before.items() if old and old != given[n]
+        ]
+        if filled := [f"{MEANINGS[name]}: {given[name]}" for name, old in before.items() if not old]:
+            self.outcome.added["Details"] = len(filled)
+            self.outcome.additions += filled
         details.change_study(access=access, **given)
         return access
 
@@ -136,17 +146,25 @@ class _Update:
         if not lines:
             return
         try:
-            self._count(
-                ingest(
-                    Write(access, dataset, Table.of(line.cells for line in lines), reason=self.reason, source=SOURCE)
-                )
-            )
+            table = Table.of(line.cells for line in lines)
+            planned = ingest(Write(access, dataset, table, reason=self.reason, source=SOURCE))
         except Rejected as rejected:
             for found in rejected.problems:
                 line = lines[(found.row or 1) - 1]
                 # A message about a repeat names the other row by its place among these lines.
                 message = re.sub(r"^Row (\d+)", lambda n: f"Row {lines[int(n[1]) - 1].row}", found.message)
                 self.outcome.problems.append(line.problem(message, found.column))
+        else:
+            self._count(planned)
+            self._list_additions(planned)
+
+    def _list_additions(self, planned: Plan) -> None:
+        dataset, additions = planned.write.dataset, self.outcome.additions
+        for row in planned.change.written[~planned.corrects].head(ADDITIONS_SHOWN).to_dict("records"):
+            what = key_words(dataset, (row[name] for name in dataset.key))
+            if dataset is not MILESTONES:
+                what = f"{dataset.noun.capitalize()} {what}"
+            additions.append(f"{what}: {dataset.columns['date'].to_words(row['date'])}" if "date" in row else what)
 
     def _count(self, planned: Plan) -> None:
         dataset, change = planned.write.dataset, planned.change

@@ -39,6 +39,7 @@ def tracker(request: HttpRequest, tracker_id: int) -> HttpResponse:
     upload = get_object_or_404(_own(request), pk=tracker_id)
     organization = creator_organization(signed_in(request))
     data, columns, confirm = {request.POST.get("action"): request.POST}, None, None
+    counts = upload.report.get("counts", {})
     if upload.dry_run and not upload.is_busy:
         columns = ColumnsForm(data.get("mapping"), upload, organization)
         if upload.status == Status.DONE:
@@ -59,7 +60,8 @@ def tracker(request: HttpRequest, tracker_id: int) -> HttpResponse:
     context = {
         "upload": upload,
         "errors": upload.errors[:ERRORS_SHOWN],
-        "counts": {words: upload.report.get("counts", {}).get(name, 0) for name, words in ACTIONS.items()},
+        "counts": {words: counts.get(name, 0) for name, words in ACTIONS.items()},
+        "changes": counts.get("new", 0) + counts.get("updated", 0),
         "columns": columns,
         "confirm": confirm,
     }

@@ -120,6 +120,18 @@ def test_a_column_matched_on_the_preview_keeps_the_version_in_its_title(cast, tr
     assert [row["version"] for row in trial.rows("milestones")] == ["0.2", "0.2"]
 
 
+def test_the_preview_shows_each_date_as_read_and_the_columns_that_are_not(cast, trial):
+    text = "Study,Phase,Modalities,FPI,Kick-off call\nTRIAL-1,2,<b>CT/MRI; PET/CT,25/06/2024,01/05/2024\n"
+    page = TrackerPreview(cast.cro_editor, text)
+    modalities = "Modality &lt;b&gt;CT<br>Modality MRI<br>Modality PET/CT"
+    assert f"Phase: 2<br>{modalities}<br>First patient in: 25 Jun 2024" in page.text
+    assert "Not read: “Kick-off call”." in page.text
+    # Filling an empty detail overwrites nothing, so it needs no reason.
+    assert page.use("confirm").upload.is_applied
+    again = TrackerPreview(cast.cro_editor, text).text
+    assert ("would change nothing" in again, "Confirm the import" in again) == (True, False)
+
+
 def test_one_cell_settles_the_order_of_all_dates_or_else_the_user_does(cast):
     text = "Study,Title,Sponsor,FPI,DBL\nA,T,Sponsor,03/02/2024,%s\n"
     assert TrackerPreview(cast.cro_editor, text % "25/06/2024").upload.status == "done"
