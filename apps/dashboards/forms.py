@@ -29,6 +29,8 @@ class StudyForm(forms.Form):
                 empty_label="",
                 help_text="Its endpoints, targets and other settings. No data is copied.",
             )
+            if not visible_studies(creator).exists():
+                self.fields["model"].widget = forms.HiddenInput()
         self.order_fields(["code", "title", "partner", *DETAILS[2:]])
 
     def clean_modalities(self) -> list[str]:

@@ -25,6 +25,8 @@ class ReachForm(forms.Form):
     def __init__(self, data: QueryDict | None, actor: User, **kwargs: Any) -> None:
         super().__init__(data, **kwargs)
         self.fields["studies"].queryset = visible_studies(actor)  # type: ignore[attr-defined]
+        if not visible_studies(actor).exists():
+            self.fields["studies"].widget = forms.MultipleHiddenInput()
 
     def clean(self) -> dict[str, Any]:
         if self.cleaned_data.get("studies") and self.cleaned_data.get("all_studies"):
