@@ -6,14 +6,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from apps.accounts.forms import posted, refusals_on
 from apps.findings.actions import require_voice
-from apps.metrics import runs
-from apps.metrics.declarations import ANALYSES
-from apps.metrics.models import Run
+from apps.metrics import presenter, runs
+from apps.metrics.declarations import ANALYSES, Analysis
 from apps.records import store
 from apps.records.datasets import DATASETS
 from apps.reports import changes, content, cuts, recomputing, summaries, trail
 from apps.reports.forms import CutForm, SignatureForm
-from apps.reports.models import Outcome
+from apps.reports.models import Cut, Outcome
 from apps.studies.access import Access, study_view
 
 DIFFERENCES_SHOWN = 25
@@ -36,8 +35,7 @@ def cut(request: HttpRequest, access: Access, cut_id: int) -> HttpResponse:
     frozen = cuts.cut_of(access, cut_id)
     report = content.of_study(access, frozen, content.HEADLINES)
     written = set(store.batches_for(access).filter(version__lte=frozen.version).values_list("dataset", flat=True))
-    analysed = set(Run.objects.filter(pk__in=frozen.run_ids).values_list("analysis", flat=True))
-    topics = {key: a for key, a in ANALYSES.items() if key in analysed and a.has_charts_for(access)}
+    topics = _topics(access, frozen, {figure.analysis for figure in report.figures})
     topic = topics.get(request.GET.get("topic", "")) or next(iter(topics.values()), None)
     context = {
         "access": access,
@@ -51,6 +49,14 @@ def cut(request: HttpRequest, access: Access, cut_id: int) -> HttpResponse:
         "recomputation": frozen.recomputations.select_related("user").first(),
     }
     return render(request, "reports/cut.html", context)
+
+
+def _topics(access: Access, frozen: Cut, with_headlines: set[str]) -> dict[str, Analysis]:
+    """The analyses with charts, of which the cut has a result that this user may see."""
+    charted = {key: analysis for key, analysis in ANALYSES.items() if analysis.has_charts_for(access)}
+    others = presenter.figures(access, runs=frozen.runs, by="", run__analysis__in=set(charted) - with_headlines)
+    shown = with_headlines | {figure.analysis for figure in others}
+    return {key: analysis for key, analysis in charted.items() if key in shown}
 
 
 @study_view

@@ -41,6 +41,7 @@ def test_a_cut_shows_the_charts_of_one_topic_at_a_time(corrected, cut):
     charter, readers = (corrected.browser.get(f"{cut.get_absolute_url()}?topic={key}").text for key in ("", "readers"))
     assert ("30 Jun 2008" in charter, "4 Jul 2008" in charter, "response: " in charter) == (True, False, False)
     assert "response: " in readers
+    assert [key for key in ("charter", "exams", "reproducibility") if f"?topic={key}" in readers] == ["charter"]
 
 
 def test_every_analysis_recomputes_the_same_after_new_readers_and_targets(empty_trial, monkeypatch):
