@@ -31,8 +31,9 @@ sqlite3.register_converter("date", lru_cache(2**14)(lambda cell: date.fromisofor
 @contextmanager
 def no_collection() -> Iterator[None]:
     """Pause the cycle collector, which would walk a million fresh tuples again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
+    # Another thread's pause may end at any moment, so only one that will turn it on again may turn it off.
+    if was_on := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

@@ -1,6 +1,13 @@
+import gc
+from collections.abc import Sequence
+from contextlib import ExitStack
+from datetime import date
+from operator import or_
+
 import pytest
 
 from apps.records import sql
+from tests.cast import Trial, reads_of
 
 AWKWARD = ["\\N", "a\tb", "line\r\nbreak", "back\\slash", "\\.", "100%s", "it's", "é"]
 
@@ -16,3 +23,34 @@ def test_a_bulk_append_stores_each_cell_as_it_is(empty_trial, monkeypatch, notes
     empty_trial.write("amendments", rows)
     stored = empty_trial.rows("amendments")
     assert [{name: row[name] for name in rows[0]} | {"date": str(row["date"])} for row in stored] == rows
+
+
+@pytest.mark.parametrize("given", [(), (0,), (5,), (10,), range(4, 8), range(11)], ids=str)
+def test_a_bulk_append_leaves_empty_only_the_cells_that_were(
+    trial: Trial, monkeypatch: pytest.MonkeyPatch, given: Sequence[int]
+) -> None:
+    monkeypatch.setattr(sql, "_ROWS_A_STATEMENT", 4)
+    monkeypatch.setattr(sql, "_ROWS_A_PIECE", 4)
+    cells = [{"accepted": False, "scan_date": date(2024, 1, 1)}, {"accepted": None, "scan_date": None}]
+    expected = [cells[at not in given] for at in range(11)]
+    trial.write("reads", map(or_, reads_of("size", R1=range(11)), expected))
+    assert [{name: row[name] for name in cells[0]} for row in trial.rows("reads")] == expected
+
+
+def test_overlapping_pauses_leave_the_collector_on(monkeypatch: pytest.MonkeyPatch) -> None:
+    """One thread's pause ends just after another thread has found the collector off."""
+    first, is_enabled = ExitStack(), gc.isenabled
+    first.enter_context(sql.no_collection())
+
+    def look_and_be_overtaken() -> bool:
+        seen = is_enabled()
+        first.close()
+        return seen
+
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", look_and_be_overtaken)
+        with sql.no_collection():
+            pass
+    is_on = gc.isenabled()
+    gc.enable()
+    assert is_on
