@@ -38,7 +38,7 @@ def of_study(report: Report, access: Access) -> str:
         if headlines or charts:
             topics.append((analysis.title, headlines, charts))
         if charts and not headlines:
-            defined |= {figure.metric for figure in own}
+            defined |= {metric.key for metric in analysis.metrics}
     has_charts = any(charts for *_, charts in topics)
     return _render("reports/study_report.html", report, defined, has_charts, topics=topics)
 

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from apps.metrics.declarations import ANALYSES
 from apps.metrics.models import Run
 from apps.metrics.presenter import CURRENT
-from tests.cast import api, browser
+from tests.cast import Trial, api, browser
 from tests.volumetry.study import TOTAL, load, papers, scans
 
 PAGES = ("", "tests/", "enrichment/", "planner/")
@@ -74,6 +74,12 @@ def test_the_blinded_get_reproducibility_with_nothing_per_subject_and_no_enrichm
     assert {figure.analysis for figure in figures} == {"reproducibility", "cohort"}
     assert min(figure.subjects for figure in figures) >= 5
     assert [len(list(ANALYSES[key].charts(blinded, CURRENT))) for key in ("reproducibility", "enrichment")] == [1, 0]
+
+
+def test_the_report_defines_the_metrics_that_its_charts_draw_only_by_cut_off_or_noise(study: Trial) -> None:
+    report = study.browser.get(f"{study.url}reports/report.html").text
+    assert "AUC against added noise" in report
+    assert [key for key in ("noise_auc", "noise_effect_size", "enrichment_cutoff") if f'id="{key}"' not in report] == []
 
 
 def test_the_planner_follows_its_formulas(study):
