@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.renderers import BaseRenderer
+from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 from rest_framework.utils.encoders import JSONEncoder
 
@@ -24,11 +24,12 @@ class JSON(BaseRenderer):
     def render(
         self, data: Any, accepted_media_type: str | None = None, renderer_context: Mapping[str, Any] | None = None
     ) -> bytes:
-        return (
-            b""
-            if data is None
-            else orjson.dumps(data, JSONEncoder().default, orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
-        )
+        if data is None:
+            return b""
+        try:
+            return orjson.dumps(data, JSONEncoder().default, orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
+        except orjson.JSONEncodeError:  # it takes no integer past 64 bits, which a hopeless trial's size can be
+            return JSONRenderer().render(data)
 
 
 class ListsAsCSV(JSON):
