@@ -78,12 +78,17 @@ def day_words(day: date) -> str:
 
 
 def _kind(field: models.Field, choices: dict[str, str]) -> tuple[str, cells.Parser]:
+    is_text = isinstance(field, models.CharField | models.TextField)
+    if (is_text and field.null) or (choices and not is_text):
+        raise TypeError(f"{field}: text is never null, and only text has choices.")
     if choices:
         spellings = {label: value for value, label in choices.items()} | {value: value for value in choices}
         return "choice", cells.one_of(spellings, choices)
     for field_class, kind, parse in _KINDS:
         if isinstance(field, field_class):
             return kind, partial(_validated, field, parse) if field._validators else parse  # type: ignore[attr-defined]
+    if not is_text:
+        raise TypeError(f"{field}: a column is text, a list, a date, a boolean, an integer or a float.")
     return "text", partial(cells.text, max_length=field.max_length or 2000)
 
 
