@@ -45,10 +45,10 @@ def valid(serializer: type[serializers.Serializer], request: Request, **options:
     return dict(body.validated_data)
 
 
-def known_filters(request: Request, *names: str) -> None:
-    """Refuse any other: a misspelt filter would give the whole list as if it had been filtered."""
+def known_filters(request: Request, *names: str, noun: str = "filter") -> None:
+    """Refuse any other: a misspelt one would give the whole list, or a default's answer, as if it had been heeded."""
     if unknown := [name for name in request.query_params if name not in (*names, "format")]:
-        raise serializers.ValidationError(dict.fromkeys(unknown, f"There is no such filter. Use: {', '.join(names)}."))
+        raise serializers.ValidationError(dict.fromkeys(unknown, f"There is no such {noun}. Use: {', '.join(names)}."))
 
 
 class ProblemSerializer(serializers.Serializer):

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.permissions import signed_in
-from apps.api.base import StudyView, answers, page_of, valid
+from apps.api.base import StudyView, answers, known_filters, page_of, valid
 from apps.api.paging import NewestFirst
 from apps.api.results import ResultSerializer
 from apps.metrics import presenter
@@ -122,6 +122,7 @@ class CutResults(CutView):
         responses=answers(page_of("CutResult", ResultSerializer)),
     )
     def get(self, request: Request, cut_id: int) -> Response:
+        known_filters(request, *presenter.LABELS)
         figures = presenter.select(self.access, request.query_params, self.cut.runs)
         return Response({"next": None, "results": [figure.public() for figure in figures]})
 
@@ -134,6 +135,7 @@ class CutChanges(CutView):
         responses=answers(page_of("Changes", AnalysisChangesSerializer)),
     )
     def get(self, request: Request, cut_id: int) -> Response:
+        known_filters(request, "to")
         earlier, later = changes.in_order(self.access, self.cut, request.query_params.get("to", ""))
         results = [
             {
@@ -174,6 +176,7 @@ class Trail(StudyView):
         responses=answers(page_of("TrailEntry", TrailEntrySerializer)),
     )
     def get(self, request: Request, study_id: int) -> Response:
+        known_filters(request, "kind")
         kind = request.query_params.get("kind", "")
         if kind and kind not in trail.KINDS:
             raise Rejected(problem(f"Use one of: {', '.join(trail.KINDS)}.", column="kind"))

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.permissions import signed_in
-from apps.api.base import answers, page_of, valid
+from apps.api.base import answers, known_filters, page_of, valid
 from apps.api.paging import NewestFirst
 from apps.findings import actions, reading
 from apps.findings.models import Cause, Flag, Status
@@ -63,6 +63,7 @@ class Findings(APIView):
         responses=answers(page_of("Finding", FindingSerializer)),
     )
     def get(self, request: Request) -> Response:
+        known_filters(request, *_FILTERS, "cursor")
         wanted = {
             lookup: request.query_params[name] for name, lookup in _FILTERS.items() if name in request.query_params
         }

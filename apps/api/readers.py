@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from apps.api.base import StudyView, answers, page_of
+from apps.api.base import StudyView, answers, known_filters, page_of
 from apps.metrics import presenter, runs
 from apps.reads.metrics import DETAILS
 from apps.reads.planner import DEFAULTS, PlannerForm
@@ -36,6 +36,7 @@ class ReaderTables(StudyView):
     )
     def get(self, request: Request, study_id: int) -> Response:
         self.access.require_unblinded()
+        known_filters(request, "table", "endpoint")
         name, endpoint = request.query_params.get("table", "backlog"), request.query_params.get("endpoint")
         if name not in TABLES:
             raise serializers.ValidationError({"table": f"Use one of: {', '.join(TABLES)}."})
@@ -65,6 +66,7 @@ class Planner(APIView):
         ),
     )
     def get(self, request: Request) -> Response:
+        known_filters(request, *DEFAULTS, noun="input")
         form = PlannerForm(request.query_params)
         if not form.is_valid():
             raise serializers.ValidationError(

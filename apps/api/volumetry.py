@@ -8,7 +8,7 @@ from rest_framework import exceptions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.base import StudyView, answers
+from apps.api.base import StudyView, answers, known_filters
 from apps.metrics import results, runs
 from apps.volumetry import planner
 from apps.volumetry.forms import PlanForm
@@ -82,12 +82,8 @@ class TrialPlan(StudyView):
     )
     def get(self, request: Request, study_id: int) -> Response:
         self.access.require_unblinded()
-        query, names = request.query_params, [parameter.name for parameter in _PARAMETERS]
-        if unknown := [name for name in query if name not in names]:
-            raise exceptions.ValidationError(
-                dict.fromkeys(unknown, f"There is no such input. Use: {', '.join(names)}.")
-            )
-        status = runs.state(self.access.study).status
+        known_filters(request, *(parameter.name for parameter in _PARAMETERS), noun="input")
+        query, status = request.query_params, runs.state(self.access.study).status
         listed = {endpoint.key: endpoint for sides in endpoints(self.access).values() for endpoint in sides}
         busy = "The study's results are still being computed. Try again shortly." * (status == runs.COMPUTING)
         if not listed:

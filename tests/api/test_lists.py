@@ -92,3 +92,15 @@ def test_a_misspelt_filter_is_refused(trial, query, meant):
     reply = trial.api.get(trial.api_url + query)
     assert reply.status_code == 400
     assert f"no such filter. Use: {meant}," in reply.json()["errors"][0]["message"]
+
+
+def test_no_misspelt_name_gets_a_defaults_answer(trial: Trial) -> None:
+    drain()
+    cut = trial.api.post(f"{trial.api_url}cuts/", {"name": "Interim"}).json()["id"]
+    paths = [f"{trial.api_url}{name}/" for name in ("reader-tables", "trial-plan", "trail")]
+    paths += [
+        f"/api/v1/{name}/" for name in ("agreement-planner", "findings", f"cuts/{cut}/results", f"cuts/{cut}/changes")
+    ]
+    for path in paths:
+        reply = trial.api.get(path, {"expectd": 0.9})
+        assert (reply.status_code, reply.json()["errors"][0]["column"]) == (400, "expectd"), path
