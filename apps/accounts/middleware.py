@@ -65,7 +65,7 @@ def audit_downloads(get_response: View) -> View:
         user, match = request.user, request.resolver_match
         if response.get("Content-Disposition", "").startswith("attachment") and isinstance(user, User) and match:
             # Not the file's name or the query: either could hold a subject, and blinded users read the trail.
-            study_id = match.kwargs.get("study_id")
+            study_id = match.kwargs.get("study_id") or getattr(response, "study_id", None)
             what = request.path.partition(f"/{study_id}/")[2] or request.path
             audit.record(user, "download", f"Downloaded {what}", organization=user.organization, study_id=study_id)
         return response

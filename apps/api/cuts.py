@@ -106,6 +106,11 @@ class CutView(APIView):
         self.cut = get_object_or_404(Cut, pk=kwargs["cut_id"], study__in=visible_studies(user))
         self.access = open_study(user, self.cut.study_id)
 
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Response:
+        if hasattr(self, "access"):
+            response.study_id = self.access.study.pk  # for `audit_downloads`, since the URL names no study
+        return super().finalize_response(request, response, *args, **kwargs)
+
 
 @extend_schema(tags=["cuts"])
 class OneCut(CutView):

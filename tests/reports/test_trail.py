@@ -7,8 +7,8 @@ from django.db import DatabaseError, connection, models, transaction
 from apps.jobs.runner import drain
 from apps.records.datasets import DATASETS
 from apps.reports import cuts, hashing, protection, seals, verification
-from apps.reports.models import Seal
-from tests.cast import api, browser
+from apps.reports.models import Cut, Seal
+from tests.cast import Trial, api, browser
 
 
 @pytest.fixture
@@ -110,3 +110,9 @@ def test_the_trail_lists_data_findings_and_events_newest_first(sealed, cast):
     blinded = api(cast.sponsor_admin).get(f"{sealed.api_url}trail/?kind=data").json()["results"]
     assert {(entry["why"], entry["file"], entry["file_sha256"]) for entry in blinded} == {("", "", "")}
     assert "Reads:" not in browser(cast.sponsor_admin).get(f"{sealed.url}reports/trail/").text
+
+
+def test_a_cuts_csv_from_the_api_is_in_its_studys_trail(filled: Trial, cut: Cut) -> None:
+    path = f"/api/v1/cuts/{cut.pk}/results/"
+    assert filled.api.get(f"{path}?format=csv")["Content-Disposition"].startswith("attachment")
+    assert f"Downloaded {path}" in filled.api.get(f"{filled.api_url}trail/").text
