@@ -42,7 +42,7 @@ def write(stream: IO[bytes]) -> Counter[str]:
     def emit(line: object) -> None:
         packed.write(json.dumps(line, default=_to_text, separators=(",", ":")).encode() + b"\n")
 
-    with gzip.GzipFile("", "wb", 3, stream) as packed, _snapshot():
+    with gzip.GzipFile("", "wb", 3, stream) as packed, _snapshot(), sql.no_collection():
         loader = MigrationLoader(connection)
         applied = sorted(loader.applied_migrations)
         if not applied:
@@ -73,7 +73,7 @@ def read(stream: IO[bytes]) -> Counter[str]:
     kept = _kept_models(executor.loader, migrations)
     _migrate_to(executor, migrations)
     counts: Counter[str] = Counter()
-    with transaction.atomic():
+    with transaction.atomic(), sql.no_collection():
         _require_empty(kept)
         kept[INVITATIONS]._base_manager.all().delete()
         columns: list[str] = []
@@ -162,8 +162,16 @@ def _insert(model: Model, columns: list[str], rows: list[list[Any]]) -> None:
     def stored(field: Any, value: Any) -> Any:
         return None if value is None and field.null else field.get_db_prep_value(field.to_python(value), database)
 
-    cells = {
-        column: np.fromiter((stored(fields[column], value) for value in values), object, len(rows))
-        for column, values in zip(columns, zip(*rows, strict=True), strict=True)
-    }
+    cells = {}
+    for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+        field = fields[column]
+        cells[column] = np.fromiter(values if _is_plain(field) else (stored(field, v) for v in values), object)
     sql.append(model, cells)
+
+
+def _is_plain(field: Any) -> bool:
+    """Whether both databases take its values as the backup spells them."""
+    if field.is_relation:
+        return _is_plain(field.target_field)
+    plain = models.CharField | models.TextField | models.IntegerField | models.FloatField | models.BooleanField
+    return isinstance(field, plain) or field.get_internal_type() == "DateField"

@@ -49,6 +49,8 @@ def _portable(kind: str, values: Sequence[Any]) -> Any:
     """One database or the other turns −0.0 into 0.0, and in JSON 1e22 into a whole number."""
     if kind == "FloatField":
         return [None if value is None else value + 0.0 for value in values]
+    if kind == "DateField":  # as the encoder would spell them, but once for each day
+        return list(map({day: day and str(day) for day in set(values)}.get, values))
     if kind == "JSONField":
         return json.loads(_encode(values), parse_int=float, parse_float=lambda text: float(text) + 0.0)
     return values
