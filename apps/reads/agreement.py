@@ -12,11 +12,9 @@ from apps.reads.cases import Reads, groups
 from apps.reads.models import Role
 from apps.reads.review import Review
 from apps.reads.scales import Spec
-from apps.stats import icc, kappa, pairs, raw_agreement
+from apps.stats import icc, kappa, pairs, raw_agreement, thinning
 from apps.stats.estimate import Estimate, Ints
 
-#: A scatter plot keeps this many of a pair's largest differences, and as many cases again spread over the rest.
-POINTS = 500
 INFLUENTIAL = 10
 HEADLINES = ("kappa", "weighted_kappa", "icc_oneway", "ccc")
 
@@ -141,10 +139,6 @@ def _confusion(spec: Spec, reads: Reads, first: Ints, second: Ints) -> dict[str,
 
 
 def _points(reads: Reads, first: Ints, second: Ints) -> dict[str, Any]:
-    if len(first) > 2 * POINTS:
-        a, b = reads.value[first], reads.value[second]
-        farthest = np.argsort(np.abs(a - b - np.median(a - b)), kind="stable")[-POINTS:]
-        spread = np.argsort(a + b, kind="stable")[np.linspace(0, len(a) - 1, POINTS).astype(int)]
-        kept = np.union1d(farthest, spread)
-        first, second = first[kept], second[kept]
+    kept = thinning.plotted(reads.value[first], reads.value[second])
+    first, second = first[kept], second[kept]
     return {"case": reads.names(first), "first": reads.value[first].tolist(), "second": reads.value[second].tolist()}

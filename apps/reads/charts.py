@@ -87,7 +87,7 @@ def _dots(points: Columns, x: list[float], y: list[float]) -> Spec:
 def _thinned(points: Columns, cases: int) -> str:
     shown = len(points["case"])
     return (
-        f" It shows {shown:,} of {cases:,} cases: the largest differences, and a spread of the rest."
+        f" It shows {shown:,} of {cases:,} cases: the most unusual differences, and a spread of the rest."
         if shown < cases
         else ""
     )

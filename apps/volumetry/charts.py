@@ -48,7 +48,9 @@ def of_pairs(shown: Shown, basis: str) -> list[Chart]:
     series = _series(points)
     one, other = shown.scan_names(basis)
     drawn = len(first)
-    thinned = f" It shows {drawn:,} of {whole.n:,} subjects, the largest differences among them." * (drawn < whole.n)
+    thinned = f" It shows {drawn:,} of {whole.n:,} subjects: the most unusual, and a spread of the rest." * (
+        drawn < whole.n
+    )
 
     def chart(title: str, x: tuple[str, Floats], y: tuple[str, Floats], shapes: list[Spec], note: str) -> Chart:
         layout = {"height": 360, "xaxis": axis(x[0]), "yaxis": axis(y[0]), "shapes": shapes}

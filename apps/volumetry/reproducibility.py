@@ -10,13 +10,13 @@ import numpy as np
 
 from apps.metrics.results import Detail, Output, Result
 from apps.metrics.snapshot import Snapshot
+from apps.stats import thinning
 from apps.stats.estimate import Estimate, Floats, undefined
 from apps.stats.repeatability import REPEATABILITY, root_mean_square
 from apps.volumetry import bases, context, contrasts, many_scanners, quality, summaries
 from apps.volumetry.comparisons import Pairs, all_pairs, days_spanned, travels, with_whole, without_small_sites
 from apps.volumetry.scans import Series, all_series, as_mean
 
-MOST_POINTS = 1500
 NO_REPEATS = "No subject has two scans of one visit, on one scanner or on two."
 _BENCHMARKED = ("unsigned_diff_pct", "signed_diff_pct", "rms_cv", "repeatability_pct", "icc_agreement", "failure_rate")
 _HEADLINES = {("repeatability_pct", bases.RETEST), ("signed_diff_pct", bases.FIELD), ("failure_rate", "")}
@@ -148,10 +148,6 @@ class _Side:
 
 
 def _points(pairs: Pairs) -> dict[str, list[Any]]:
-    """For the plots. Of a large cohort: the largest differences, and an even spread of the rest."""
-    if len(pairs) > MOST_POINTS:
-        by_size, extremes = np.argsort(-np.abs(pairs.signed), kind="stable"), MOST_POINTS // 10
-        spread = np.linspace(extremes, len(pairs) - 1, MOST_POINTS - extremes).astype(int)
-        pairs = pairs[np.sort(by_size[np.r_[:extremes, spread]])]
+    pairs = pairs[thinning.plotted(*pairs.volumes)]
     first, second = pairs.volumes.round(6).tolist()
     return {name: pairs.of(name).tolist() for name in ("subject", "diagnosis")} | {"first": first, "second": second}

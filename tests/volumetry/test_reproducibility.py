@@ -352,3 +352,13 @@ def test_only_a_few_results_of_one_side_lead_or_are_judged(found):
     }
     assert {r.endpoint for r in results if r.target is not None} == {TOTAL}
     assert {r.comparison for r in results} == {"", TOTAL, "M/hippocampus/mean"}
+
+
+def test_a_large_cohorts_plot_keeps_an_outlier_that_goes_against_the_bias():
+    """Every second scan is about 100 mm³ larger, but for twenty subjects whose scans nearly agree."""
+    odd = range(50, 3000, 150)
+    volumes = [[3000 + at / 4, 3000 + at / 4 + (1 if at in odd else 100 + at % 7)] for at in range(3000)]
+    details = Analysed("reproducibility", volumes=scans(*volumes)).output.details
+    [drawn] = [detail.columns["subject"] for detail in details if detail.name == "volume_pairs"]
+    assert {f"{at:03}" for at in odd} < set(drawn)
+    assert len(drawn) <= 1000
