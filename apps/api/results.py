@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from apps.api.base import StudyView, answers, known_filters, page_of
 from apps.metrics import presenter, results, runs
-from apps.records import sql
+from apps.records.garbage import no_collection
 
 
 class ResultSerializer(serializers.Serializer):
@@ -43,7 +43,7 @@ class Results(StudyView):
         parameters=[OpenApiParameter(label) for label in presenter.LABELS],
         responses=answers(page_of("Result", ResultSerializer, **_STATE)),
     )
-    @sql.no_collection()
+    @no_collection()
     def get(self, request: Request, study_id: int) -> Response:
         known_filters(request, *presenter.LABELS)
         state = runs.state(self.access.study)

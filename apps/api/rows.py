@@ -13,9 +13,10 @@ from rest_framework.utils.urls import replace_query_param
 from apps.api import retries
 from apps.api.base import StudyView, WrittenSerializer, answers, known_filters, page_of, valid
 from apps.api.formats import wants_csv
-from apps.records import listing, sql
+from apps.records import listing
 from apps.records.columns import Column
 from apps.records.datasets import Dataset
+from apps.records.garbage import no_collection
 from apps.records.planning import Write
 from apps.records.problems import Rejected, problem
 from apps.records.table import Table
@@ -78,7 +79,7 @@ class Rows(StudyView):
         following = page.cursor and replace_query_param(request.build_absolute_uri(), "cursor", page.cursor)
         return Response({"version": page.version, "next": following, "results": rows})
 
-    @sql.no_collection()
+    @no_collection()
     def post(self, request: Request, study_id: int) -> Response:
         self.dataset.require_writer(self.access)
         body = valid(WriteSerializer, request)

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from django.db.models import OuterRef, QuerySet, Subquery, Sum
 
 from apps.metrics.models import Run
-from apps.records.sql import no_collection
+from apps.records.garbage import no_collection
 from apps.studies.models import Study
 
 Part = TypeVar("Part")

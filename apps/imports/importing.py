@@ -14,7 +14,8 @@ from apps.imports import previews, reading, skipped
 from apps.imports.models import Status, Upload
 from apps.imports.uploads import uploads_for
 from apps.jobs.models import Job
-from apps.records import conflicts, datasets, sql, undoing
+from apps.records import conflicts, datasets, undoing
+from apps.records.garbage import no_collection
 from apps.records.ingest import accept, apply, locked, renewed
 from apps.records.models import SourceFile
 from apps.records.planning import Plan, Write, plan
@@ -22,7 +23,7 @@ from apps.records.problems import Problem, Rejected, problem
 from apps.studies.access import open_study
 
 
-@sql.no_collection()
+@no_collection()
 def prepare(job: Job) -> Callable[[], None]:
     run = _Import(Upload.objects.select_related("user", "file").defer(*Upload.DETAILS).get(pk=int(job.key)))
     try:
@@ -77,7 +78,7 @@ class _Import:
         self.fields |= {"dry_run": True, "digest": planned.digest, "preview": previews.of(planned) | more}
         return lambda: self._finish(planned)
 
-    @sql.no_collection()
+    @no_collection()
     def store(self, planned: Plan) -> None:
         try:
             planned = renewed(planned, locked(self.upload.study_id))

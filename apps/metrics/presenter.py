@@ -14,6 +14,7 @@ from apps.metrics.models import DetailRow, ResultRow, Run
 from apps.metrics.results import BY_READER, UNDEFINED
 from apps.metrics.runs import RESULT_FIELDS
 from apps.records import sql
+from apps.records.garbage import no_collection
 from apps.records.terms import reader_names
 from apps.studies.access import Access
 
@@ -27,7 +28,7 @@ _natural = lru_cache(4096)(natsort_keygen())
 Columns = dict[str, list[Any]]
 
 
-@sql.no_collection()
+@no_collection()
 def figures(accesses: Access | Collection[Access], *conditions: Q, runs: Q = CURRENT, **filters: Any) -> list[Figure]:
     """Results of one study or of many, in a fixed number of queries. To filter by a reader, use `select`."""
     by_id = {a.study.pk: a for a in ([accesses] if isinstance(accesses, Access) else accesses)}

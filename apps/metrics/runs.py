@@ -20,6 +20,7 @@ from apps.metrics.models import DetailRow, ResultRow, Run
 from apps.metrics.results import Output, Result
 from apps.metrics.targets import TARGETS, judge
 from apps.records import sql
+from apps.records.garbage import no_collection
 from apps.records.models import Batch
 from apps.records.store import Stored
 from apps.studies.models import Study
@@ -97,7 +98,7 @@ def sweep() -> None:
 
 
 def compute(analysis: Analysis, stored: Stored, today: date) -> Output:
-    with sql.no_collection():
+    with no_collection():
         output = analysis.compute(snapshot.take(stored, analysis.inputs), today)
     targets = {(row.metric, row.endpoint): row.target for row in stored.rows(TARGETS.name).itertuples()}
     for result in output.results:

@@ -24,6 +24,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from apps.records import sql
+from apps.records.garbage import no_collection
 
 FORMAT = "metrics-portal backup 1"
 #: What `migrate` fills by itself, and what only makes sense to the processes and browsers of the moment.
@@ -42,7 +43,7 @@ def write(stream: IO[bytes]) -> Counter[str]:
     def emit(line: object) -> None:
         packed.write(json.dumps(line, default=_to_text, separators=(",", ":")).encode() + b"\n")
 
-    with gzip.GzipFile("", "wb", 3, stream) as packed, _snapshot(), sql.no_collection():
+    with gzip.GzipFile("", "wb", 3, stream) as packed, _snapshot(), no_collection():
         loader = MigrationLoader(connection)
         applied = sorted(loader.applied_migrations)
         if not applied:
@@ -73,7 +74,7 @@ def read(stream: IO[bytes]) -> Counter[str]:
     kept = _kept_models(executor.loader, migrations)
     _migrate_to(executor, migrations)
     counts: Counter[str] = Counter()
-    with transaction.atomic(), sql.no_collection():
+    with transaction.atomic(), no_collection():
         _require_empty(kept)
         kept[INVITATIONS]._base_manager.all().delete()
         columns: list[str] = []

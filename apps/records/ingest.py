@@ -4,6 +4,7 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from apps.records import conflicts, sql
+from apps.records.garbage import no_collection
 from apps.records.models import Batch
 from apps.records.planning import Plan, Write, plan
 from apps.records.problems import Problem, Rejected, problem
@@ -69,7 +70,7 @@ def _append(planned: Plan, study: Study) -> None:
         undoes=write.undoes,
         **{name: planned.counts[name] for name in ("added", "changed", "withdrawn")},
     )
-    with sql.no_collection():
+    with no_collection():
         for rows, withdrawn in ((written, False), (removed, True)):
             columns = {name: rows[name].to_numpy() for name in dataset.columns}
             sql.append(dataset.model, columns, study_id=study.pk, batch=study.version, withdrawn=withdrawn)

@@ -13,6 +13,7 @@ from apps.records import sql, store
 from apps.records.columns import Column
 from apps.records.datasets import Dataset
 from apps.records.downloads import csv_response
+from apps.records.garbage import no_collection
 from apps.records.models import Record
 from apps.records.problems import Rejected, problem
 from apps.records.terms import Spellings
@@ -79,7 +80,7 @@ def page(access: Access, dataset: Dataset, query: Mapping[str, Any], size: int) 
     return Page(found[:size], cursor, version)
 
 
-@sql.no_collection()
+@no_collection()
 def as_csv(access: Access, dataset: Dataset, filters: Mapping[str, Any]) -> HttpResponse:
     """All `matching` rows, as a file that imports again. A list of changes also says which are withdrawals."""
     names = [*dataset.columns, *(["withdrawn"] if "changed_since" in filters else [])]

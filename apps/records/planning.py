@@ -12,6 +12,7 @@ import pandas as pd
 from apps.records import sources, sql, store
 from apps.records.change import Change
 from apps.records.datasets import Dataset
+from apps.records.garbage import no_collection
 from apps.records.keys import agreeing, key_ids, positions
 from apps.records.problems import Problem, in_order, problem
 from apps.records.sheet import Indexes, Mask, Sheet, distinct
@@ -99,7 +100,7 @@ class Plan:
 
 def plan(write: Write) -> Plan:
     write.dataset.require_writer(write.access)
-    with sql.no_collection():
+    with no_collection():
         return _Planner(write).plan()
 
 

@@ -1,10 +1,9 @@
 """The hand-written SQL: bulk appends, and reads that skip the ORM's per-row work."""
 
-import gc
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 from itertools import chain
@@ -26,19 +25,6 @@ _MOST_PARAMETERS = 999  # in SQLite before 3.32
 
 # A study has few distinct days, and Django's converter would parse each cell anew.
 sqlite3.register_converter("date", lru_cache(2**14)(lambda cell: date.fromisoformat(cell.decode())))
-
-
-@contextmanager
-def no_collection() -> Iterator[None]:
-    """Pause the cycle collector, which would walk a million fresh tuples again and again."""
-    # Another thread's pause may end at any moment, so only one that will turn it on again may turn it off.
-    if was_on := gc.isenabled():
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def append(model: type[models.Model], columns: Mapping[str, Any], **constants: Any) -> None:

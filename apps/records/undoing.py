@@ -4,6 +4,7 @@ import pandas as pd
 
 from apps.records import datasets, sql, store
 from apps.records.datasets import Dataset
+from apps.records.garbage import no_collection
 from apps.records.ingest import ingest
 from apps.records.keys import agreeing, positions
 from apps.records.models import Batch
@@ -31,9 +32,10 @@ def undo(access: Access, batch: Batch, reason: str) -> tuple[Plan, int]:
     if batch.version in undone(study.pk):
         raise Rejected(problem(f"Version {batch.version} has already been undone."))
     names = [*dataset.columns, "withdrawn"]
-    with sql.no_collection():
-        own = sql.fetch(store.all_rows(dataset, study.pk).filter(batch=batch.version), names)
-        standing = own[agreeing(names, own, sql.fetch(store.newest(dataset, study.pk, study.version), names))]
+    with no_collection():
+        standing = own = sql.fetch(store.all_rows(dataset, study.pk).filter(batch=batch.version), names)
+        if batch.version != study.dataset_versions[dataset.name]:
+            standing = own[agreeing(names, own, sql.fetch(store.all_newest(dataset, study.pk, study.version), names))]
         if not len(standing):
             raise Rejected(problem(f"Later changes have replaced every row of version {batch.version}."))
         before = Stored(study.pk, batch.version - 1).rows(dataset.name)

@@ -11,8 +11,9 @@ from typing import Any
 from django.db.models import Field, Model, QuerySet
 
 from apps.metrics.models import DetailRow, ResultRow, Run
-from apps.records import sql, store
+from apps.records import store
 from apps.records.datasets import DATASETS
+from apps.records.garbage import no_collection
 from apps.records.models import Batch, SourceFile, Term
 from apps.records.terms import READER
 from apps.reports.models import Cut
@@ -73,7 +74,7 @@ def of_batches(batches: QuerySet[Batch]) -> dict[int, str]:
     for batch in listed:
         versions[batch.study, batch.dataset].append(batch.version)
     written = {}
-    with sql.no_collection():
+    with no_collection():
         for (study_id, name), own in versions.items():
             if name in DATASETS:
                 fields = _fields(DATASETS[name].model, "id", "study", "batch")

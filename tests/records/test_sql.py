@@ -1,6 +1,4 @@
-import gc
 from collections.abc import Sequence
-from contextlib import ExitStack
 from datetime import date
 from operator import or_
 
@@ -35,22 +33,3 @@ def test_a_bulk_append_leaves_empty_only_the_cells_that_were(
     expected = [cells[at not in given] for at in range(11)]
     trial.write("reads", map(or_, reads_of("size", R1=range(11)), expected))
     assert [{name: row[name] for name in cells[0]} for row in trial.rows("reads")] == expected
-
-
-def test_overlapping_pauses_leave_the_collector_on(monkeypatch: pytest.MonkeyPatch) -> None:
-    """One thread's pause ends just after another thread has found the collector off."""
-    first, is_enabled = ExitStack(), gc.isenabled
-    first.enter_context(sql.no_collection())
-
-    def look_and_be_overtaken() -> bool:
-        seen = is_enabled()
-        first.close()
-        return seen
-
-    with monkeypatch.context() as patch:
-        patch.setattr(gc, "isenabled", look_and_be_overtaken)
-        with sql.no_collection():
-            pass
-    is_on = gc.isenabled()
-    gc.enable()
-    assert is_on
