@@ -17,6 +17,13 @@ from tests.servers import Api, Portal, eventually
 def steps(api: Api, study: int, content: bytes) -> Iterator[tuple[str, Callable[[], object]]]:
     """Each is done once, in this order, on a study that has just imported the content."""
     yield "The same file again", partial(api.upload, study, "reads", content)
+
+    def enter_milestone() -> None:
+        api.call(f"studies/{study}/milestones/", {"rows": [{"event": "charter_start_agreed", "date": "2024-01-01"}]})
+        api.results(study, "metric=none")
+
+    version = api.call(f"studies/{study}/batches/")["results"][0]["version"]
+    yield "A milestone, to current results", enter_milestone
     yield "Taking a cut", partial(api.call, f"studies/{study}/cuts/", {"name": "Final"})
     cut = f"cuts/{api.call(f'studies/{study}/cuts/')['results'][0]['id']}/"
 
@@ -25,7 +32,6 @@ def steps(api: Api, study: int, content: bytes) -> Iterator[tuple[str, Callable[
         eventually(lambda: api.call(cut)["recomputations"][0]["outcome"] == "same")
 
     yield "Recomputing it", recompute
-    version = api.call(f"studies/{study}/batches/")["results"][0]["version"]
     yield "Undoing the import", partial(api.call, f"studies/{study}/batches/{version}/undo/", {"reason": "Benchmark"})
 
 
@@ -36,9 +42,10 @@ def table(database: str, portal: Portal, api: Api) -> Iterator[str]:
         study, content = api.study(*ENDPOINTS), as_csv(reads(subjects * READS_PER_SUBJECT, seed=subjects + 2))
         with tempfile.NamedTemporaryFile(suffix=".csv") as file:
             Path(file.name).write_bytes(content)
-            measured["`import_file`"].append(
-                command(portal, "import_file", study, "reads", file.name, "--user", EDITOR)
-            )
+            peak_megabytes()
+            seconds, megabytes = command(portal, "import_file", study, "reads", file.name, "--user", EDITOR)
+            # The server's worker may have taken the job.
+            measured["`import_file`"].append((seconds, max(megabytes, peak_megabytes())))
         settle(portal)
         floors.append(bare_read(portal, study))
         for name, step in steps(api, study, content):
