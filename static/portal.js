@@ -15,7 +15,8 @@ function loadPlotly() {
   return plotly;
 }
 
-function drawCharts() {
+async function drawCharts() {
+  const charts = [];
   for (const source of document.querySelectorAll(".plot > script")) {
     const { data, layout } = JSON.parse(source.textContent);
     const plot = source.parentElement;
@@ -23,7 +24,12 @@ function drawCharts() {
     // On a phone the bands' names would run into each other. The chart's table has them.
     if (plot.clientWidth < 420) layout.annotations = layout.annotations?.filter((note) => note.name !== "band");
     plot.style.height = `${layout.height}px`;
-    loadPlotly().then(() => Plotly.newPlot(plot, data, layout, config));
+    charts.push([plot, data, layout]);
+  }
+  for (const chart of charts) {
+    await loadPlotly();
+    Plotly.newPlot(...chart, config);
+    await new Promise((next) => setTimeout(next)); // so that each shows as it is drawn, and the page answers meanwhile
   }
 }
 drawCharts();
