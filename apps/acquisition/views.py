@@ -21,6 +21,7 @@ from apps.records import store
 from apps.studies.access import Access, study_view
 
 SITES_LISTED = 15
+Line = tuple[str, list[Figure | None]]
 
 
 @study_view
@@ -47,8 +48,8 @@ def exam_quality(request: HttpRequest, access: Access) -> HttpResponse:
     effects = exam_charts.effects(access, figures)
     waiting = presenter.detail(access, "waiting_exams")
 
-    def table(by: str, groups: Sequence[str], columns: Sequence[tuple[str, str]]) -> dict[str, list[Figure | None]]:
-        return {group: [found.get((*column, by, group)) for column in columns] for group in groups}
+    def table(by: str, groups: Sequence[str], columns: Sequence[tuple[str, str]]) -> list[Line]:
+        return [(group, [found.get((*column, by, group)) for column in columns]) for group in groups]
 
     modalities = sorted((f for f in figures if (f.metric, f.by) == (KINDS[0].key, "modality")), key=lambda f: f.badness)
 
