@@ -40,6 +40,8 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(PORT
 CSRF_TRUSTED_ORIGINS = [PORTAL_URL] if PORTAL_URL else []
 
 LISTEN = env.str("PORTAL_LISTEN", "") or "127.0.0.1:8000"
+#: Where links that leave the portal point. `serve` puts in its own port.
+LINK_URL = PORTAL_URL or f"http://{LISTEN}"
 WEB_WORKERS = int(env.str("PORTAL_WEB_WORKERS", "") or 2)
 
 # Behind a TLS proxy

@@ -44,4 +44,4 @@ def lacks_second_factor(user: User) -> bool:
 
 def set_password_url(user: User) -> str:
     key = {"uidb36": user_pk_to_url_str(user), "key": default_token_generator.make_token(user)}
-    return (settings.PORTAL_URL or "http://127.0.0.1:8000") + reverse("account_reset_password_from_key", kwargs=key)
+    return settings.LINK_URL + reverse("account_reset_password_from_key", kwargs=key)

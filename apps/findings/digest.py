@@ -37,7 +37,7 @@ def compose(user: User, since: datetime) -> tuple[str, str]:
         "studies": live.values("study").distinct().count(),
         "new": _section(new),
         "owned": _section(live.filter(finding__owner=user)),
-        "site": settings.PORTAL_URL or "http://127.0.0.1:8000",
+        "site": settings.LINK_URL,
     }
     subject = f"Imaging metrics this week: {context['new']['count']} new, {context['live']} not closed"
     return subject, render_to_string("findings/digest.txt", context)

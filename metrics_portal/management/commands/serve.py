@@ -28,7 +28,7 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"Can't listen on {host}:{port}: {error.strerror}. Choose another --port.") from error
         call_command("migrate", verbosity=0)
-        url = settings.PORTAL_URL or f"http://127.0.0.1:{port}"
+        url = settings.LINK_URL = settings.PORTAL_URL or f"http://127.0.0.1:{port}"
         if settings.DEMO:
             call_command("load_demo")
         elif path := setup_path():

@@ -13,4 +13,4 @@ class Command(PortalCommand):
     def handle(self, *args: str, **options: Any) -> None:
         if not (path := setup_path()):
             raise CommandError("The portal has a site administrator. If they are locked out, use reset_signin.")
-        self.stdout.write((settings.PORTAL_URL or f"http://{settings.LISTEN}") + path)
+        self.stdout.write(settings.LINK_URL + path)
