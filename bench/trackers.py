@@ -12,7 +12,7 @@ from apps.accounts.models import User
 from apps.trackers.sheets import MAX_STUDIES
 from bench.measure import Row, timed
 from tests.cast import api, partners, person
-from tests.trackers.test_trackers import TrackerPreview
+from tests.imports.guide import TrackerPreview
 
 USES_OWN_DATABASE = True
 HEADER_ROW = "Study code,Title,Sponsor,Modalities,Charter start,Draft 1 sent,FPI"

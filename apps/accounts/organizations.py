@@ -29,8 +29,8 @@ def set_partnership(*, actor: User | None, first: Organization, second: Organiza
         return
     (first.partners.add if partners else first.partners.remove)(second)
     action, verb = ("partnership.added", "Began") if partners else ("partnership.ended", "Ended")
-    for organization in (first, second):
-        audit.record(actor, action, f"{verb} the partnership of {first} and {second}", organization=organization)
+    for own, other in ((first, second), (second, first)):
+        audit.record(actor, action, f"{verb} the partnership of {own} with {other}", organization=own)
 
 
 @transaction.atomic

@@ -9,6 +9,7 @@ import numpy as np
 from apps.imports import grids, headers, notation
 from apps.imports.drafts import Draft, filled
 from apps.records import cells
+from apps.records.problems import counted
 
 _SUMMARY = re.compile(r"(?:(?:.+ |sub)?(?:totals?|average)|sum|(?:mean|median)(?: ?[(±].*)?):?", re.IGNORECASE)
 #: These could be a subject's initials or name, unless they close the table beside a total or a mean.
@@ -64,7 +65,8 @@ def settle_dates(draft: Draft, is_workbook: bool) -> None:
         if vague.any() and not draft.dataset.columns[name].required:
             label = draft.dataset.columns[name].label.lower()
             example = values[vague][0]
-            draft.notes.append(f"The {label} is left empty in {vague.sum():,} row(s) where it is partial: {example}.")
+            rows = counted(vague.sum(), "row")
+            draft.notes.append(f"The {label} is left empty in {rows} where it is partial: {example}.")
             values = np.where(vague, "", values)
         draft.cells[name] = values
     order = draft.mapping.get("date_order") or _order_in_titles([draft.columns.get(name, "") for name in names])

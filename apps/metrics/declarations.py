@@ -64,7 +64,7 @@ class Metric:
     #: In words, where the analysis sets flags by a test of its own rather than by a target.
     flag_rule: str = ""
     #: What a flag says. It may use {title}, {value}, {target}, {side}, {endpoint}, {group}, {where}, {n} and, for
-    #: a rate, {count}.
+    #: a rate, {count} and {rest}.
     sentence: str = "{title}{where} is {value}, {side} the target of {target}."
     bands: Bands | None = None
     references: tuple[str, ...] = ()

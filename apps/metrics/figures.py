@@ -108,7 +108,10 @@ class Figure(Result):
 
     @property
     def sentence(self) -> str:
-        where = (f" on {self.endpoint}" if self.endpoint else "") + (f" for {self.group_label}" if self.by else "")
+        is_numbered = self.by in ("reader", "adjudicator", "site") and self.group.isdigit()
+        group = f"{self.by.capitalize()} {self.group}" if is_numbered else self.group_label
+        count = None if self.rounded or self.value is None else round(self.value * self.n)
+        where = (f" on {self.endpoint}" if self.endpoint else "") + (f" for {group}" if self.by else "")
         where += " on re-reading" if self.basis == "intra" else ""
         return self.declared.sentence.format(
             title=self.title,
@@ -116,10 +119,11 @@ class Figure(Result):
             target="" if self.target is None else self.declared.unit.text(self.target),
             side="below" if self.declared.good == "high" else "above",
             endpoint=self.endpoint,
-            group=self.group_label,
+            group=group,
             where=where,
             n=f"{self.n:,}",
-            count=self.text if self.rounded or self.value is None else f"{round(self.value * self.n):,}",
+            count=self.text if count is None else f"{count:,}",
+            rest="the rest" if count is None else f"{self.n - count:,}",
         )
 
     @property

@@ -56,7 +56,8 @@ METRICS = (
         "mostly lower. Off-scale reads are dropped. For a pair, it describes the first of the two.",
         "Two-sided sign test. Others are retested without the subjects of a reader who is red. Never red on a "
         "measurement with no tolerance.",
-        "{group} differs from co-readers in one direction on {endpoint}: higher for {count} of {n} subjects.",
+        "{group} differs from co-readers in one direction on {endpoint}: higher for {count} subjects, "
+        "lower for {rest}.",
     ),
     _screened(
         "direction_drift",

@@ -7,7 +7,7 @@ from apps.records import conflicts, sql
 from apps.records.garbage import no_collection
 from apps.records.models import Batch
 from apps.records.planning import Plan, Write, plan
-from apps.records.problems import Problem, Rejected, problem
+from apps.records.problems import Problem, Rejected, counted, problem
 from apps.studies.models import Study
 
 #: Sent with `batch`, inside its transaction.
@@ -82,7 +82,7 @@ def _append(planned: Plan, study: Study) -> None:
 def _reason_problem(planned: Plan) -> Problem:
     change, dataset = planned.change, planned.write.dataset
     if not len(change.replaced):
-        return problem(f"Give a reason: this withdraws {len(change.removed):,} stored row(s).", column="reason")
+        return problem(f"Give a reason: this withdraws {counted(len(change.removed), 'stored row')}.", column="reason")
     old = change.replaced.iloc[0]
     new = change.written[change.written["row"] == old["corrected_by"]].iloc[0]
     column = next(dataset.columns[name] for name in dataset.values if old[name] != new[name])
@@ -93,7 +93,6 @@ def _reason_problem(planned: Plan) -> Problem:
         return problem(
             f"Give a reason: this {dataset.noun} is already stored, and this changes its {example}.", column="reason"
         )
-    message = (
-        f"Give a reason: this corrects {len(change.replaced):,} stored row(s). Row {new['row']} changes the {example}."
-    )
+    rows = counted(len(change.replaced), "stored row")
+    message = f"Give a reason: this corrects {rows}. Row {new['row']} changes the {example}."
     return problem(message, column="reason")

@@ -52,3 +52,7 @@ class Rejected(Exception):
 
 class Conflict(Rejected):
     """The input may be good, but it was made before a change that it would undo."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (int(count) != 1)}"

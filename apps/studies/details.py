@@ -44,7 +44,8 @@ def change_study(*, access: Access, **details: str) -> None:
     changed = {name: details[name] for name in DETAILS if name in details and details[name] != getattr(study, name)}
     if not changed:
         return
-    words = (f"{name.replace('_', ' ')} from “{getattr(study, name)}” to “{new}”" for name, new in changed.items())
+    before = {name: f" from “{old}”" if (old := getattr(study, name)) else "" for name in changed}
+    words = (f"{name.replace('_', ' ')}{before[name]} to “{new}”" for name, new in changed.items())
     summary = f"Changed {study}: {'; '.join(words)}"
     for name, value in changed.items():
         setattr(study, name, value)

@@ -144,3 +144,16 @@ def test_a_study_with_no_exams_says_what_is_missing(empty_trial):
     empty_trial.write("milestones", [{"event": "charter_start_agreed", "date": "2024-01-01"}])
     assert not empty_trial.figures(run__analysis="exams")
     assert "Upload exams" in empty_trial.browser.get(f"{empty_trial.url}exam-quality/").text
+
+
+def test_a_site_may_share_its_name_with_a_dictionarys_method(empty_trial):
+    empty_trial.write("exams", site("items", 2, 20) + exams(5, "m", modality="items", quality="pass"))
+    empty_trial.figures()
+    assert empty_trial.browser.get(f"{empty_trial.url}exam-quality/").text.count('<th scope="row">items</th>') == 2
+
+
+def test_a_finding_says_that_a_bare_number_is_a_site(empty_trial):
+    empty_trial.write("exams", site("1204", 30, 40) + site("1205", 1, 200) + site("1206", 1, 200))
+    sentences = [figure.sentence for figure in empty_trial.figures(by="site") if figure.flag]
+    assert sentences
+    assert all("Site 1204" in sentence for sentence in sentences)

@@ -3,6 +3,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from apps.jobs.runner import drain
+from tests import cast
 
 
 class Preview:
@@ -35,3 +36,17 @@ class ImportPreview(Preview):
 
     def use(self, action, changes=(), **more):
         return self.submit(action, self.context["forms"][action], {**dict(changes), **more})
+
+
+class TrackerPreview(Preview):
+    def __init__(self, user, content, name="tracker.csv"):
+        super().__init__(cast.browser(user), "/trackers/", content, name)
+
+    def use(self, action, changes=(), **more):
+        return self.submit(
+            action, self.context["confirm" if action == "confirm" else "columns"], {**dict(changes), **more}
+        )
+
+    @property
+    def errors(self):
+        return [(error["row"], error["column"]) for error in self.upload.errors]

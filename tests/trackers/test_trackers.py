@@ -9,23 +9,9 @@ from apps.records.datasets import DATASETS
 from apps.studies.access import open_studies
 from apps.trackers import titles
 from tests.cast import Trial, api, browser
-from tests.imports.guide import Preview
+from tests.imports.guide import TrackerPreview
 
 HEADER = ["Protocol No.", "Study title", "Sponsor", "Modalities", "Charter start", "Draft 1 sent", "Signed off?", "FPI"]
-
-
-class TrackerPreview(Preview):
-    def __init__(self, user, content, name="tracker.csv"):
-        super().__init__(browser(user), "/trackers/", content, name)
-
-    def use(self, action, changes=(), **more):
-        return self.submit(
-            action, self.context["confirm" if action == "confirm" else "columns"], {**dict(changes), **more}
-        )
-
-    @property
-    def errors(self):
-        return [(error["row"], error["column"]) for error in self.upload.errors]
 
 
 def workbook(**sheets):
