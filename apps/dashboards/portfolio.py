@@ -1,6 +1,8 @@
 """The portfolio. The database counts across all of a user's studies; only those on the page are loaded."""
 
 from datetime import datetime
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -44,7 +46,7 @@ def portfolio(request: HttpRequest) -> HttpResponse:
         "filters": filters,
         "partners": list(user.organization.partners.values_list("name", flat=True)),
         "page": page,
-        "table": summaries.table(open_studies(user, listed), reading.flags_across(user, listed)),
+        "table": summaries.table(open_studies(user, listed)),
     }
     return render(request, "dashboards/portfolio.html", context)
 
@@ -59,10 +61,12 @@ def _attention(flags: QuerySet[Flag], since: datetime) -> dict[str, Any]:
         "red": Count("pk", filter=Q(level=RED)),
         "live": Count("pk"),
     }
-    tallies: list[Any] = list(live.values("study").annotate(**counts).order_by("study"))
+    tallies: list[Any] = list(live.values("study", "blinded").annotate(**counts).order_by("study"))
     tallies.sort(key=lambda row: (not row["new"], -row["waiting_red"], -row["waiting"], -row["red"]))
     leading: dict[int, list[Flag]] = {row["study"]: [] for row in tallies[:STUDIES_FLAGGED]}
-    for flag in reading.worst_first(live.filter(study__in=list(leading))):
+    # The same flags as `live` has for these studies, without building its nested query again.
+    audiences = (Q(study=row["study"], blinded=row["blinded"]) for row in tallies[:STUDIES_FLAGGED])
+    for flag in reading.worst_first(Flag.objects.filter(reading.LIVE, reduce(or_, audiences, Q(pk__in=[])))):
         leading[flag.study_id].append(flag)
     new, unanswered, total = (sum(row[name] for row in tallies) for name in ("new", "waiting", "live"))
     return {

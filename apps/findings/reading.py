@@ -18,8 +18,10 @@ LIVE = Q(status__in=[Status.OPEN, Status.ACKNOWLEDGED]) & ~Q(level="")
 WAITING = Q(status=Status.OPEN) & ~Q(level="")
 
 
-def flags_in(access: Access) -> QuerySet[Flag]:
-    return Flag.objects.filter(study=access.study, blinded=not access.unblinded)
+def flags_in(*accesses: Access) -> QuerySet[Flag]:
+    unblinded = [access.study.pk for access in accesses if access.unblinded]
+    blinded = [access.study.pk for access in accesses if not access.unblinded]
+    return Flag.objects.filter(Q(blinded=False, study__in=unblinded) | Q(blinded=True, study__in=blinded))
 
 
 def flags_across(user: User, studies: QuerySet[Study] | None = None) -> QuerySet[Flag]:

@@ -33,8 +33,10 @@ def figures(accesses: Access | Collection[Access], *conditions: Q, runs: Q = CUR
     """Results of one study or of many, in a fixed number of queries. To filter by a reader, use `select`."""
     by_id = {a.study.pk: a for a in ([accesses] if isinstance(accesses, Access) else accesses)}
     rows = ResultRow.objects.filter(runs, *conditions, run__study__in=list(by_id), **filters).order_by("id")
-    names = reader_names(pk for pk, access in by_id.items() if access.unblinded)
-    stored = starmap(Figure, sql.tuples(rows, _FIELDS))
+    stored = list(starmap(Figure, sql.tuples(rows, _FIELDS)))
+    names: dict[int, dict[str, str]] = {pk: {} for pk, access in by_id.items() if access.unblinded}
+    if any(figure.by in BY_READER for figure in stored):
+        names = reader_names(names)
     shown = [f for f in stored if f.analysis in ANALYSES and f.metric in METRICS and _present(f, names.get(f.study_id))]
     # Stored order follows the readers' names, which a blinded user must not be able to infer.
     analyses, metrics = ({key: at for at, key in enumerate(declared)} for declared in (ANALYSES, METRICS))

@@ -78,8 +78,8 @@ def of_study(access: Access, cut: Cut | None, wanted: Q) -> Report:
 
 def of_portfolio(user: User, filters: Mapping[str, str]) -> Report:
     studies = summaries.studies_matching(user, filters)
-    accesses, flags = open_studies(user, studies), reading.flags_across(user, studies)
-    table = summaries.table(accesses, flags)
+    accesses = open_studies(user, studies)
+    table, flags = summaries.table(accesses), reading.flags_in(*accesses)
     unblinded = sum(access.unblinded for access in accesses)
     facts = {
         "Studies": f"{len(accesses):,}",

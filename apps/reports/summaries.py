@@ -11,7 +11,8 @@ from django.db.models import Q, QuerySet
 from django.utils.safestring import SafeString
 
 from apps.accounts.models import User
-from apps.findings.models import Flag, Status
+from apps.findings import reading
+from apps.findings.models import Status
 from apps.metrics import presenter, runs
 from apps.metrics.declarations import ANALYSES, METRICS
 from apps.metrics.figures import Figure
@@ -79,11 +80,11 @@ def studies_matching(user: User, filters: Mapping[str, str]) -> QuerySet[Study]:
     return studies
 
 
-def table(accesses: Collection[Access], flags: QuerySet[Flag]) -> Table:
+def table(accesses: Collection[Access]) -> Table:
     """A line for each study, with only the columns that one of them fills."""
     states = runs.states([access.study for access in accesses])
     headlines = presenter.figures(accesses, headline=True)
-    closed_flags = flags.filter(study__in=list(states), status=Status.CLOSED)
+    closed_flags = reading.flags_in(*accesses).filter(status=Status.CLOSED)
     closed = set(closed_flags.values_list("study", "finding__analysis", "finding__metric", "finding__endpoint"))
     cells: dict[tuple[int, str], list[Cell]] = defaultdict(list)
     for f in headlines:

@@ -1,8 +1,10 @@
 """The three diagnoses of the papers, under the names that studies give them."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
 
-from natsort import natsorted
+from natsort import natsort_key
 
 from apps.records.cells import fold
 
@@ -22,4 +24,9 @@ def stage(diagnosis: str) -> str:
 
 def in_order(diagnoses: Iterable[str]) -> list[str]:
     """As the papers' columns: AD, MCI, controls, and then any others."""
-    return sorted(natsorted(sorted(set(diagnoses))), key=lambda name: (*STAGES, "").index(stage(name)))
+    return sorted(set(diagnoses), key=_place)
+
+
+@lru_cache(256)
+def _place(name: str) -> tuple[int, Any, str]:
+    return (*STAGES, "").index(stage(name)), natsort_key(name), name

@@ -9,7 +9,7 @@ from apps.reads.views.frame import Frame
 from apps.records.terms import reader_names
 from apps.studies.access import Access, study_view
 
-PER_PAGE = 12
+PER_PAGE = 10
 
 
 @study_view
