@@ -7,7 +7,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from apps.accounts.permissions import signed_in
-from apps.api.base import answers, page_of
+from apps.api.base import answers, known_filters, page_of
 from apps.benchmarks import peers
 
 LABELS = ("metric", "endpoint", "basis", "cohort")
@@ -37,6 +37,7 @@ class Benchmarks(APIView):
         user = signed_in(request)
         if user.token and user.token.study_id:
             raise PermissionDenied("This token is limited to one study.")
+        known_filters(request, *LABELS)
         rows = [
             {
                 **{name: getattr(found.measure, name) for name in ("metric", "endpoint", "basis", "conditions")},

@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from apps.accounts.permissions import signed_in
 from apps.acquisition.datasets import MODALITIES, set_modalities
-from apps.api.base import StudyView, answers, page_of, valid
+from apps.api.base import StudyView, answers, known_filters, page_of, valid
 from apps.api.paging import NewestFirst
 from apps.records import store
 from apps.studies import details
@@ -76,6 +76,7 @@ class Studies(APIView):
     )
     def get(self, request: Request) -> Response:
         user, paging = signed_in(request), NewestFirst()
+        known_filters(request, "code", "cursor")
         studies = visible_studies(user)
         if "code" in request.query_params:
             code = request.query_params["code"].strip()

@@ -98,9 +98,8 @@ def test_no_misspelt_name_gets_a_defaults_answer(trial: Trial) -> None:
     drain()
     cut = trial.api.post(f"{trial.api_url}cuts/", {"name": "Interim"}).json()["id"]
     paths = [f"{trial.api_url}{name}/" for name in ("reader-tables", "trial-plan", "trail")]
-    paths += [
-        f"/api/v1/{name}/" for name in ("agreement-planner", "findings", f"cuts/{cut}/results", f"cuts/{cut}/changes")
-    ]
+    paths += [f"/api/v1/{name}/" for name in ("studies", "benchmarks", "agreement-planner", "findings")]
+    paths += [f"/api/v1/cuts/{cut}/{name}/" for name in ("results", "changes")]
     for path in paths:
         reply = trial.api.get(path, {"expectd": 0.9})
         assert (reply.status_code, reply.json()["errors"][0]["column"]) == (400, "expectd"), path
