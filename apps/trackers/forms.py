@@ -36,7 +36,10 @@ class ColumnsForm(forms.Form):
             label=question["text"], choices={"": "Work it out", **question["options"]}.items(), required=False
         )
         self.places: dict[str, tuple[str, str]] = {}
-        self.sheets = [(sheet, self._selects(sheet)) for sheet in tracker.report.get("sheets", [])]
+        self.sheets = [
+            (sheet, titles.CODE in sheet["meanings"].values(), self._selects(sheet))
+            for sheet in tracker.report.get("sheets", [])
+        ]
 
     def _selects(self, sheet: dict[str, Any]) -> list[forms.BoundField]:
         selects = []
@@ -55,7 +58,7 @@ class ColumnsForm(forms.Form):
 
     def unused(self) -> list[str]:
         """The titles that are not read, on the sheets that are."""
-        used = (sheet["meanings"] for sheet, _ in self.sheets if titles.CODE in sheet["meanings"].values())
+        used = (sheet["meanings"] for sheet, is_read, _ in self.sheets if is_read)
         return [title for meanings in used for title, meaning in meanings.items() if title and not meaning]
 
     def mapping(self) -> dict[str, Any]:

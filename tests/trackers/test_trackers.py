@@ -118,6 +118,11 @@ def test_the_preview_shows_each_date_as_read_and_the_columns_that_are_not(cast, 
     assert ("would change nothing" in again, "Confirm the import" in again) == (True, False)
 
 
+def test_a_column_titled_values_leaves_its_sheet_in_use(cast, trial):
+    page = TrackerPreview(cast.cro_editor, "Study,FPI,values\nTRIAL-1,2024-06-25,x\n")
+    assert "1 row of studies" in page.text
+
+
 def test_one_cell_settles_the_order_of_all_dates_or_else_the_user_does(cast):
     text = "Study,Title,Sponsor,FPI,DBL\nA,T,Sponsor,03/02/2024,%s\n"
     assert TrackerPreview(cast.cro_editor, text % "25/06/2024").upload.status == "done"
