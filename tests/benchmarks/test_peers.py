@@ -115,7 +115,7 @@ def test_no_page_or_filter_names_a_peer_or_moves_their_figures(world):
     queries = [{}, {"area": "Oncology", "indication": "Rare"}, {"cohort": "phase:3"}, dict.fromkeys(FILTERS, "x\0")]
     for query in queries:
         for path in PAGES:
-            text = world.page("Viewer", path, **query).text
+            text = re.sub(r"\d\d:\d\d UTC", "", world.page("Viewer", path, **query).text)  # the minute may be 47
             assert not re.search(
                 r"Peer\d|CRO-peer|Peer (area|disease|phase)|\b(47|1\.3|6\.3|9\.7|12\.4)\b(?![:\d])[ ,\]]", text
             )
