@@ -22,7 +22,7 @@ test: $(UV)
 
 test-all: $(UV)
 	$(SYNC) --group test
-	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m ""
+	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -m ""
 
 lint: $(UV)
 	$(SYNC) --group test --group lint

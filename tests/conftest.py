@@ -9,6 +9,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep tests that share a server or a module's fixtures on one worker, and start with the slow ones."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else item.module.__name__))
+    items.sort(key=lambda item: item.get_closest_marker("services") is None)
+
+
 @pytest.fixture
 def cast(db):
     sponsor, cro = partners("Sponsor", "CRO")

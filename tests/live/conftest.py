@@ -1,12 +1,15 @@
 """Real servers and a real browser."""
 
 import os
+import sqlite3
+import time
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
 from tests import browsers
-from tests.servers import Portal, new_database, redis
+from tests.servers import Portal, eventually, new_database, redis
 
 expect.set_options(timeout=30_000)
 
@@ -38,11 +41,14 @@ def new_page(chromium):
     assert faults == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def demo(tmp_path_factory):
+    """The demo, once its workers have loaded and computed every study. Its tests share it."""
     # Nothing listens at these addresses: the demo must ignore them.
     ignored = {"DATABASE_URL": "postgres://127.0.0.1:1/none", "REDIS_URL": "redis://127.0.0.1:1"}
     with Portal(tmp_path_factory.mktemp("demo"), "--demo", **ignored) as portal:
+        with closing(sqlite3.connect(portal.folder / "data/demo/portal.sqlite3")) as database:
+            eventually(lambda: time.sleep(1) or database.execute("SELECT 1 FROM jobs_job").fetchall() == [], 400)
         yield portal
 
 

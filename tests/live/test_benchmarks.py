@@ -10,10 +10,8 @@ def test_the_first_screen_tells_a_sponsor_which_cro_is_slowest_and_whose_delay_i
     page = new_page()
     page.goto(demo.url)
     page.click("button[value=sponsor]")
-    link = page.get_by_role("link", name="Benchmarks", exact=True).get_attribute("href")
-    page = page.context.new_page()  # the portfolio reloads itself while the demo fills
-    page.goto(demo.url + link)
+    page.get_by_role("link", name="Benchmarks", exact=True).click()
     answer = "Sample Core Lab is your slowest CRO to sign, and the delay is mostly theirs."
-    expect(page.get_by_role("heading", name=answer)).to_be_in_viewport(timeout=120_000)
+    expect(page.get_by_role("heading", name=answer)).to_be_in_viewport()
     page.goto(f"{demo.url}/benchmarks/?partner=Testbed+Radiology")
     expect(page.get_by_role("heading", name="Testbed Radiology is your only CRO")).to_be_visible()

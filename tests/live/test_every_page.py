@@ -1,13 +1,9 @@
 """Each page of the demo in Chromium: its charts draw, it fits a phone, and axe-core finds no fault."""
 
-import re
-from functools import partial
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.browsers import CHARTS_DRAWN
-from tests.servers import eventually
 
 pytestmark = pytest.mark.services
 OVERFLOW = "() => document.documentElement.scrollWidth - window.innerWidth"
@@ -19,12 +15,6 @@ def links(page, selector):
     return page.locator(selector).evaluate_all("links => links.map(link => link.href)")
 
 
-def find(page, demo, code):
-    """The study's address, once the demo has loaded it."""
-    found = re.search(r'href="(/studies/\d+/)"', page.request.get(f"{demo.url}/?q={code}").text())
-    return demo.url + found[1] if found else page.wait_for_timeout(500)
-
-
 @pytest.mark.parametrize(("role", "width"), [("cro-admin", 1280), ("sponsor", 390)])
 def test_every_page(demo, new_page, role, width):
     page = new_page(viewport={"width": width, "height": 900})
@@ -32,8 +22,8 @@ def test_every_page(demo, new_page, role, width):
     page.click(f"button[value={role}]")
     urls, tabs = links(page, "header a:not(.brand)"), {}
     for code in STUDIES:
-        page.goto(eventually(partial(find, page, demo, code), 120))
-        page.locator(".busy").wait_for(state="detached", timeout=120_000)
+        page.goto(f"{demo.url}/?q={code}")
+        page.goto(links(page, "table a")[0])
         tabs = {url.split("/", 5)[5]: url for url in links(page, ".tabs a")} | tabs
     faults = []
     for url in [*urls, *tabs.values()]:

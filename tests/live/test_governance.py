@@ -13,10 +13,8 @@ def test_a_finding_is_followed_up_and_a_signed_cut_prints_offline(demo, new_page
     page.goto(demo.url)
     page.click("button[value=cro]")
     page.goto(f"{demo.url}/?q=SIM-101")
-    page.locator("table a").first.click()
-    page.locator(".busy").wait_for(state="detached", timeout=120_000)
     with page.expect_response("**/looked/") as looked:
-        page.reload()
+        page.locator("table a").first.click()
     assert looked.value.status == 204
     page.locator(".attention a").first.click()
     page.get_by_label("Cause").select_option("reader")

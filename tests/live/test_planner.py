@@ -13,13 +13,8 @@ def test_the_plan_and_the_address_follow_the_inputs(demo, new_page):
     page.goto(demo.url)
     page.click("button[value=sponsor]")
     per_arm = page.locator("#plan .figure", has_text="Subjects per arm").locator(".value")
-    # The demo adds this study once it is up, and the planner's page reloads when its results come.
-    for _ in range(120):
-        page.goto(f"{demo.url}/?q=SIM-110")
-        if (links := page.locator("table a")).count():
-            break
-        page.wait_for_timeout(500)
-    page.goto(f"{demo.url}{links.first.get_attribute('href')}volumetry/planner/")
+    page.goto(f"{demo.url}/?q=SIM-110")
+    page.goto(f"{demo.url}{page.locator('table a').first.get_attribute('href')}volumetry/planner/")
     expect(per_arm).to_be_visible()
     before = int(per_arm.inner_text().replace(",", ""))
 
