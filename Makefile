@@ -3,6 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: install run test test-all lint bench validation faults load wheel packaging stored-portal
 
@@ -18,11 +19,11 @@ run: install
 
 test: $(UV)
 	$(SYNC) --group test
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(PYTEST)
 
 test-all: $(UV)
 	$(SYNC) --group test
-	$(BIN)/python -m tests.servers $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder -m ""
+	$(BIN)/python -m tests.servers $(PYTEST) -m ""
 
 lint: $(UV)
 	$(SYNC) --group test --group lint

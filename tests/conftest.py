@@ -1,3 +1,4 @@
+import gc
 from types import SimpleNamespace
 
 import pytest
@@ -9,12 +10,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """Keep tests that share a server or a module's fixtures on one worker, and start with the slow ones."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else item.module.__name__))
-    items.sort(key=lambda item: item.get_closest_marker("services") is None)
+    yield
+    items.sort(key=lambda item: item.path.parent.name != "live")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # as the portal's own processes do, once the libraries are loaded
 
 
 @pytest.fixture

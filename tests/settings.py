@@ -10,6 +10,7 @@ for name in ("REDIS_URL", "PORTAL_URL", "EMAIL_URL", "PORTAL_DEMO"):
     os.environ.pop(name, None)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 os.environ["PORTAL_API_RATE"] = "100000/second"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `metrics-portal` does
 
 from metrics_portal.settings import *  # noqa: E402, F403
 

@@ -86,10 +86,15 @@ def test_the_portfolio_gives_no_all_clear_while_it_is_computing(cast, sponsor, e
     empty_trial.write("milestones", [{"event": "charter_start_agreed", "date": "2024-01-01"}])
     page = sponsor.get("/").text
     assert ("Computing 1 study" in page, "No finding needs" in page) == (True, False)
-    assert sponsor.get("/wait/").status_code == 204
-    assert browser(cast.rival).get("/wait/").headers["HX-Refresh"] == "true"
+
+
+@pytest.mark.parametrize("wait", ["/wait/", "/benchmarks/wait/"])
+def test_a_page_of_many_studies_reloads_once_its_own_are_computed(cast, sponsor, empty_trial, wait):
+    empty_trial.write("milestones", [{"event": "charter_start_agreed", "date": "2024-01-01"}])
+    assert sponsor.get(wait).status_code == 204
+    assert browser(cast.rival).get(wait).headers["HX-Refresh"] == "true"
     drain()
-    assert sponsor.get("/wait/").headers["HX-Refresh"] == "true"
+    assert sponsor.get(wait).headers["HX-Refresh"] == "true"
 
 
 def test_the_portfolio_is_searched_and_paged(cast, sponsor):
