@@ -12,11 +12,13 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """Keep tests that share a server or a module's fixtures on one worker, and start with the slow ones."""
+    """A module stays on one worker. So do the live tests, which share a demo and would starve each other's servers."""
+    live = {item for item in items if item.path.parent.name == "live"}
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("demo" if "demo" in item.fixturenames else item.module.__name__))
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("live" if item in live else item.module.__name__))
     yield
-    items.sort(key=lambda item: item.path.parent.name != "live")
+    items.sort(key=lambda item: item not in live)  # the slowest start first
 
 
 def pytest_collection_finish():

@@ -34,8 +34,8 @@ class Outcome:
     interrupted: int = 0
 
 
-def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only=""):
-    """With no count, each kind of fault is injected once."""
+def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only="", pause=0.4):
+    """With no count, each kind of fault is injected once. Each client waits about `pause` seconds between calls."""
     hooks = {"DJANGO_SETTINGS_MODULE": "tests.stress.settings", "PYTHONPATH": str(ROOT)}
     hooks |= {"DUPLICATES_FLAG": str(folder / "duplicates"), "PORTAL_LEASE_SECONDS": str(lease)}
     outcome, chance = Outcome(), random.Random(seed)
@@ -51,20 +51,20 @@ def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only=""):
             plan += chance.sample(kinds, len(kinds))
         plan = plan[:count]
         for first in range(0, len(plan), per_round):
-            play_round(portal, api, plan[first : first + per_round], outcome)
+            play_round(portal, api, plan[first : first + per_round], outcome, pause)
         check_the_end(portal, api, injector, outcome)
     return outcome
 
 
-def play_round(portal, api, faults, outcome):
+def play_round(portal, api, faults, outcome, pause):
     ledger_of = partial(Ledger, portal, api, outcome.breaches)
     ledgers = [ledger_of(by_file, 250 if by_file else 5) for by_file in (True, True, False, False)]
     # Each has a study of its own, where no dead worker's lease is in the way.
     newcomers = [ledger_of(by_file=True) for _ in faults]
     with clients.Crowd() as witnesses, clients.Crowd() as writers:
         for ledger in ledgers:
-            writers.repeat(ledger.write, 0.4)
-            witnesses.repeat(ledger.watch, 0.4)
+            writers.repeat(ledger.write, pause)
+            witnesses.repeat(ledger.watch, pause)
         time.sleep(1)
         for fault, newcomer in zip(faults, newcomers, strict=True):
             fault()
