@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 UV := .tools/bin/uv
 SYNC := $(UV) sync --quiet --frozen --inexact --compile-bytecode --python $(PYTHON)
-PYTEST := $(BIN)/pytest -q --dist loadgroup --no-loadscope-reorder
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: install run test test-all lint bench validation faults load wheel packaging stored-portal
 
@@ -19,11 +19,11 @@ run: install
 
 test: $(UV)
 	$(SYNC) --group test
-	$(PYTEST) -n auto --maxprocesses 4
+	$(PYTEST)
 
 test-all: $(UV)
 	$(SYNC) --group test
-	$(BIN)/python -m tests.servers $(PYTEST) -n 3 -m ""
+	$(BIN)/python -m tests.servers $(PYTEST) -m "$(ONLY)"
 
 lint: $(UV)
 	$(SYNC) --group test --group lint

@@ -15,6 +15,8 @@ def pytest_collection_modifyitems(items):
     """A module stays on one worker. So do the live tests, which share a demo and would starve each other's servers."""
     live = {item for item in items if item.path.parent.name == "live"}
     for item in items:
+        if "db" in item.fixturenames and not item.get_closest_marker("django_db"):
+            item.add_marker("django_db")  # so that -m finds every test of the database
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group("live" if item in live else item.module.__name__))
     yield

@@ -113,10 +113,6 @@ class Deployment(Portal):
     def pids(self):
         return [pid for service in self.services.values() for pid in service.pids]
 
-    def python(self, source):
-        """Run code inside the portal, and return the last line that it prints."""
-        return self.run("shell", "--no-imports", "--command", source).rstrip().rpartition("\n")[2]
-
 
 class Embedded(Deployment):
     """`metrics-portal serve` on SQLite."""

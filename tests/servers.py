@@ -25,6 +25,13 @@ COMMAND = Path(sys.executable).with_name("metrics-portal")
 OPENER = build_opener(ProxyHandler({}))
 # PostgreSQL refuses to run as root.
 POSTGRES_OWNER = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}
+SET_UP = """
+from django.core.management import call_command
+call_command("add_organization", "Sponsor", "--kind", "sponsor")
+call_command("add_organization", "CRO", "--kind", "cro", "--partner", "Sponsor")
+call_command("add_user", "editor@example.org", "--organization", "CRO", "--role", "editor")
+call_command("add_token", "editor@example.org")
+"""
 
 
 def free_port():
@@ -138,12 +145,13 @@ class Portal:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    def python(self, source):
+        """Run code inside the portal, and return the last line that it prints."""
+        return self.run("shell", "--no-imports", "--command", source).rstrip().rpartition("\n")[2]
+
     def editor(self):
-        """Set up a sponsor and a CRO from the command line, and return the API as the CRO's editor."""
-        self.run("add_organization", "Sponsor", "--kind", "sponsor")
-        self.run("add_organization", "CRO", "--kind", "cro", "--partner", "Sponsor")
-        self.run("add_user", "editor@example.org", "--organization", "CRO", "--role", "editor")
-        return Api(self.url, self.run("add_token", "editor@example.org").split()[-1])
+        """Set up a sponsor and a CRO with the portal's commands, and return the API as the CRO's editor."""
+        return Api(self.url, self.python(SET_UP).split()[-1])
 
 
 class Api:
