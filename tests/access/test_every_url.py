@@ -112,6 +112,7 @@ def test_the_markers_fill_every_dataset_and_reach_those_who_may_see_them(cast, w
     assert all(f"{TENANT}{rest}" in everything for rest in ("-code", "-token", "@example.org"))
 
 
+@pytest.mark.one_database
 def test_blinded_users_receive_nothing_that_is_blinded(cast, world):
     trial, paths = world
     for user in (cast.sponsor_viewer, cast.sponsor_editor, cast.sponsor_admin):
@@ -120,6 +121,7 @@ def test_blinded_users_receive_nothing_that_is_blinded(cast, world):
         assert any(path == trial.url and status == 200 for path, status, _ in replies)
 
 
+@pytest.mark.one_database
 def test_a_managing_sponsors_editor_is_blinded_too(cast, world):
     trial, paths = world
     type(trial.access().study).objects.update(manager=cast.sponsor)
@@ -146,6 +148,7 @@ def test_only_a_few_pages_answer_without_signing_in(world):
         assert PUBLIC.match(path) or status in (302, 401), path
 
 
+@pytest.mark.one_database
 def test_those_who_may_not_write_change_nothing_by_posting(cast, world):
     trial, paths = world
     own = [path for path in paths if str(trial.id) in path]

@@ -5,6 +5,7 @@ import pytest
 
 from tests.files.making import odm, record
 
+pytestmark = pytest.mark.one_database
 MAPPING = {"columns": {"reader": "WHO", "value": "RESP"}, "constants": {"endpoint": "response"}}
 DATED = MAPPING | {"columns": MAPPING["columns"] | {"scan_date": "SCANNED"}}
 

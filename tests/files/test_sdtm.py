@@ -7,6 +7,7 @@ from apps.records.datasets import DATASETS
 from tests.cast import Trial
 from tests.files import making
 
+pytestmark = pytest.mark.one_database
 CENTRAL = "INDEPENDENT ASSESSOR"
 RS = {"STUDYID": "P1", "USUBJID": "01", "RSTESTCD": "OVRLRESP", "RSCAT": "RECIST 1.1", "RSSTRESC": "PR"} | {
     "RSMETHOD": "NA",

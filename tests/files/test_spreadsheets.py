@@ -8,6 +8,7 @@ from apps.records.downloads import csv_response
 from apps.records.problems import Rejected
 from tests.files import making
 
+pytestmark = pytest.mark.one_database
 HEADER = "subject,endpoint,reader,value"
 TABLE = [
     ["subject", "visit", "endpoint", "reader", "value", "read_date"],

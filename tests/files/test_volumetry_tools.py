@@ -5,6 +5,8 @@ import pytest
 
 from tests.files.making import aseg, labels, zipped
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def volumes(load):

@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import re
 import statistics
 import sys
 import time
@@ -34,8 +35,8 @@ class Outcome:
     interrupted: int = 0
 
 
-def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only="", pause=0.4):
-    """With no count, each kind of fault is injected once. Each client waits about `pause` seconds between calls."""
+def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only=""):
+    """With no count, each kind of fault is injected once."""
     hooks = {"DJANGO_SETTINGS_MODULE": "tests.stress.settings", "PYTHONPATH": str(ROOT)}
     hooks |= {"DUPLICATES_FLAG": str(folder / "duplicates"), "PORTAL_LEASE_SECONDS": str(lease)}
     outcome, chance = Outcome(), random.Random(seed)
@@ -43,7 +44,7 @@ def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only="", pause=
         api = portal.editor()
         clients.accounts(portal)
         injector = Injector(portal, api, chance)
-        kinds = [fault for fault in injector.faults() if only in fault.__name__]
+        kinds = [fault for fault in injector.faults() if re.search(only, fault.__name__)]
         assert kinds, f"No fault of this mode has {only} in its name"
         # This one comes first, since it takes several leases to give up.
         plan = [] if only else [injector.run_a_task_that_kills_its_worker]
@@ -51,20 +52,20 @@ def run(mode, folder, count=None, per_round=7, lease=20, seed=0, only="", pause=
             plan += chance.sample(kinds, len(kinds))
         plan = plan[:count]
         for first in range(0, len(plan), per_round):
-            play_round(portal, api, plan[first : first + per_round], outcome, pause)
+            play_round(portal, api, plan[first : first + per_round], outcome)
         check_the_end(portal, api, injector, outcome)
     return outcome
 
 
-def play_round(portal, api, faults, outcome, pause):
+def play_round(portal, api, faults, outcome):
     ledger_of = partial(Ledger, portal, api, outcome.breaches)
     ledgers = [ledger_of(by_file, 250 if by_file else 5) for by_file in (True, True, False, False)]
     # Each has a study of its own, where no dead worker's lease is in the way.
     newcomers = [ledger_of(by_file=True) for _ in faults]
     with clients.Crowd() as witnesses, clients.Crowd() as writers:
         for ledger in ledgers:
-            writers.repeat(ledger.write, pause)
-            witnesses.repeat(ledger.watch, pause)
+            writers.repeat(ledger.write, 0.4)
+            witnesses.repeat(ledger.watch, 0.4)
         time.sleep(1)
         for fault, newcomer in zip(faults, newcomers, strict=True):
             fault()
@@ -127,7 +128,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=105, help="faults in each mode")
     parser.add_argument("--lease", type=float, default=20, help="seconds; a shorter lease makes a quicker run")
-    parser.add_argument("--only", default="", help="only faults with this word in their name, such as redis")
+    parser.add_argument("--only", default="", help="only faults whose name matches, such as redis or disk|twice")
     parser.add_argument("--seed", type=int, default=0)
     for_each_mode("faults", parser, run, report)
 

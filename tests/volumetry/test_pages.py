@@ -13,6 +13,7 @@ from apps.metrics.presenter import CURRENT
 from tests.cast import Trial, api, browser
 from tests.volumetry.study import TOTAL, load, papers, scans
 
+pytestmark = pytest.mark.one_database
 PAGES = ("", "tests/", "enrichment/", "planner/")
 
 
